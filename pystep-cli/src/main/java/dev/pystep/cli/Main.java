@@ -1,0 +1,87 @@
+package dev.pystep.cli;
+
+import dev.pystep.PystepException;
+import java.util.Objects;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+
+/** The {@code pystep} command. */
+@Command(
+        name = "pystep",
+        description = "Runs Python over the rows of a file or a pipeline.",
+        mixinStandardHelpOptions = true,
+        scope = ScopeType.INHERIT,
+        sortOptions = false,
+        sortSynopsis = false,
+        abbreviateSynopsis = true,
+        usageHelpWidth = 100,
+        versionProvider = Main.class)
+public final class Main implements CommandLine.IVersionProvider {
+    static final int DONE = 0;
+    static final int FAILED = 1;
+    static final int WRONG = 2;
+
+    @Option(
+            names = "--debug",
+            scope = ScopeType.INHERIT,
+            order = 99,
+            description = "Show Java's stack trace with an error.")
+    private boolean debug;
+
+    public static void main(String[] arguments) {
+        System.exit(execute(Console.ofSystem(), arguments));
+    }
+
+    static int execute(Console console, String... arguments) {
+        Main main = new Main();
+        Progress progress = new Progress(console);
+        return new CommandLine(main)
+                .addSubcommand(new RunCommand(console, progress))
+                .addSubcommand(new CheckCommand(console, progress))
+                .addSubcommand(new DoctorCommand(console))
+                .setExpandAtFiles(false)
+                .setOut(console.textOut())
+                .setParameterExceptionHandler((wrong, unused) -> explain(wrong, console))
+                .setExecutionExceptionHandler((failure, command, unused) -> main.explain(failure, console, progress))
+                .execute(arguments);
+    }
+
+    private static int explain(ParameterException wrong, Console console) {
+        CommandLine command = wrong.getCommandLine();
+        console.say(String.valueOf(wrong.getMessage()));
+        if (wrong instanceof CommandLine.UnmatchedArgumentException unknown
+                && !unknown.getSuggestions().isEmpty()) {
+            console.say("Did you mean " + String.join(" or ", unknown.getSuggestions()) + "?");
+        }
+        console.say(
+                command.getParent() == null
+                        ? command.getUsageMessage(CommandLine.Help.Ansi.OFF).stripTrailing()
+                        : "See `" + command.getCommandSpec().qualifiedName() + " --help`.");
+        return WRONG;
+    }
+
+    private int explain(Exception failure, Console console, Progress progress) {
+        if (failure instanceof PystepException known) {
+            console.say(String.valueOf(known.getMessage()));
+        } else {
+            console.say("pystep failed for a reason of its own: " + failure + "\nRun it with --debug to see where.");
+        }
+        if (debug) {
+            console.trace(failure);
+        }
+        boolean invalid = failure instanceof PystepException known && known.code() == PystepException.Code.INVALID;
+        return invalid && !progress.anyRow() ? WRONG : FAILED;
+    }
+
+    @Override
+    public String[] getVersion() {
+        return new String[] {"pystep " + version()};
+    }
+
+    static String version() {
+        return Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "(unpackaged)");
+    }
+}

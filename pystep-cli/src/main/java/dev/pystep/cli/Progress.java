@@ -1,0 +1,79 @@
+package dev.pystep.cli;
+
+import dev.pystep.StepStats;
+import dev.pystep.pipeline.RunListener;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Follows a run: passes on what scripts print, draws the progress bar, and keeps the figures for the summary. */
+final class Progress implements RunListener {
+    private static final long REDRAW_NANOS = 100_000_000;
+    private static final int BAR_WIDTH = 24;
+
+    private final Console console;
+    private final Map<String, Long> expected = new HashMap<>();
+    private final Map<String, StepStats> latest = new HashMap<>();
+    private final List<String> inputNotes = new ArrayList<>();
+    private long drawn = System.nanoTime();
+
+    Progress(Console console) {
+        this.console = console;
+    }
+
+    @Override
+    public void log(String step, String line) {
+        console.say(line);
+    }
+
+    @Override
+    public synchronized void opened(String input, List<String> notes) {
+        notes.forEach(note -> inputNotes.add(input + ": " + note));
+    }
+
+    @Override
+    public synchronized void expect(String step, long rows) {
+        expected.put(step, rows);
+    }
+
+    @Override
+    public synchronized void progress(StepStats stats) {
+        latest.put(stats.step(), stats);
+        // Of steps that stream into each other, the first is the one that knows its total.
+        Long total = expected.get(stats.step());
+        if (console.errIsTerminal && total != null && total > 0 && System.nanoTime() - drawn > REDRAW_NANOS) {
+            drawn = System.nanoTime();
+            console.status(bar(stats, total));
+        }
+    }
+
+    private static String bar(StepStats stats, long total) {
+        int filled = (int) (BAR_WIDTH * stats.rowsIn() / total);
+        long secondsLeft = stats.elapsed().toMillis() * (total - stats.rowsIn()) / Math.max(1, stats.rowsIn()) / 1000;
+        return String.format(
+                Locale.ROOT,
+                "%.16s %s%s %3d%%  %,d rows  %s",
+                stats.step(),
+                "█".repeat(filled),
+                "░".repeat(BAR_WIDTH - filled),
+                100 * stats.rowsIn() / total,
+                stats.rowsIn(),
+                stats.rowsIn() == total ? "writing" : secondsLeft + " s left");
+    }
+
+    synchronized boolean anyRow() {
+        return latest.values().stream().anyMatch(stats -> stats.rowsIn() > 0);
+    }
+
+    /** All zero for a step that did not start. */
+    synchronized StepStats of(String step) {
+        return latest.getOrDefault(step, new StepStats(step, 0, 0, 0, 0, Duration.ZERO, List.of()));
+    }
+
+    synchronized List<String> inputNotes() {
+        return List.copyOf(inputNotes);
+    }
+}

@@ -1,0 +1,118 @@
+package dev.pystep.cli;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.pystep.PystepException;
+import dev.pystep.StepStats;
+import dev.pystep.pipeline.Pipeline;
+import dev.pystep.pipeline.files.Staging;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** How a run ended: the summary on standard error, and the JSON file of {@code --report} if there is one. */
+record Report(
+        Pipeline pipeline, Progress progress, @Nullable Path file, Console console) {
+    /** For a pipeline that could not be read. It might name the report's path as an input, so only a report is replaced. */
+    static void ofRefusal(@Nullable Path file, RuntimeException failure, Console console) {
+        if (file != null && (!Files.exists(file) || isReport(file))) {
+            write(file, List.of(), failure.getMessage(), console);
+        }
+    }
+
+    private static boolean isReport(Path file) {
+        try {
+            return Files.isRegularFile(file)
+                    && Files.size(file) < 1 << 20
+                    && new ObjectMapper().readTree(file.toFile()).path("steps").isArray();
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    void succeeded() {
+        progress.inputNotes().forEach(console::say);
+        for (Pipeline.Step step : pipeline.steps()) {
+            StepStats stats = progress.of(step.name());
+            console.say(String.format(
+                    Locale.ROOT,
+                    "%s: %s in, %,d out, %s, %.1f s%s",
+                    step.name(),
+                    counted(stats.rowsIn(), "row"),
+                    stats.rowsOut(),
+                    counted(stats.workers(), "worker"),
+                    seconds(stats),
+                    step.output() == null || step.output().path() == null
+                            ? ""
+                            : " → " + step.output().label()));
+            stats.notes().forEach(note -> console.say("  " + note));
+        }
+        write(null);
+    }
+
+    void failed(RuntimeException failure) {
+        // How an input was read may be the very cause.
+        progress.inputNotes().forEach(console::say);
+        write(Objects.requireNonNullElse(failure.getMessage(), failure.toString()));
+    }
+
+    void interrupted() {
+        String message = "The run was interrupted";
+        console.say(message);
+        write(message);
+    }
+
+    private static String counted(long count, String noun) {
+        return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
+    }
+
+    private static double seconds(StepStats stats) {
+        return stats.elapsed().toMillis() / 1000.0;
+    }
+
+    private void write(@Nullable String error) {
+        if (file != null) {
+            write(
+                    file,
+                    pipeline.steps().stream()
+                            .map(step -> progress.of(step.name()))
+                            .toList(),
+                    error,
+                    console);
+        }
+    }
+
+    private static void write(Path file, List<StepStats> figures, @Nullable String error, Console console) {
+        ObjectNode report = new ObjectMapper().createObjectNode().put("status", error == null ? "ok" : "failed");
+        if (error != null) {
+            report.put("error", console.secrets.mask(error));
+        }
+        ArrayNode steps = report.putArray("steps");
+        for (StepStats stats : figures) {
+            steps.addObject()
+                    .put("name", console.secrets.mask(stats.step()))
+                    .put("rows_in", stats.rowsIn())
+                    .put("rows_out", stats.rowsOut())
+                    .put("rows_failed", stats.rowsFailed())
+                    .put("workers", stats.workers())
+                    .put("compiled_rows", 0)
+                    .put("seconds", seconds(stats));
+        }
+        try {
+            Files.createDirectories(Staging.realPath(file).getParent());
+            Files.writeString(file, report.toPrettyString() + "\n");
+        } catch (IOException e) {
+            String message = "Cannot write the report " + file + ": " + e.getMessage();
+            if (error == null) {
+                throw new PystepException(PystepException.Code.DATA, message, e);
+            }
+            // The run's own failure matters more.
+            console.say(message);
+        }
+    }
+}

@@ -1,0 +1,100 @@
+package dev.pystep;
+
+import dev.pystep.internal.columns.Dictionaries;
+import dev.pystep.internal.engine.Engine;
+import dev.pystep.internal.engine.SingleRows;
+import dev.pystep.internal.engine.StepWorkers;
+import dev.pystep.internal.worker.Workers;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/**
+ * Runs steps in CPython processes. Each run has workers of its own, so no state passes between runs. A runtime is safe
+ * to share between threads.
+ *
+ * <p>Scripts are trusted code: they run with this process's rights.
+ */
+public final class PythonRuntime implements AutoCloseable {
+    private final StepListener listener;
+    private final Workers workers = new Workers();
+    private final Map<PythonStep, StepWorkers> checked = new HashMap<>();
+
+    private PythonRuntime(StepListener listener) {
+        this.listener = listener;
+    }
+
+    public static PythonRuntime start() {
+        return start(new StepListener() {});
+    }
+
+    public static PythonRuntime start(StepListener listener) {
+        return new PythonRuntime(listener);
+    }
+
+    /** Compiles the step's script on its interpreter, and runs none of it. The step's next run reuses that worker. */
+    public void check(PythonStep step) {
+        keep(step, compile(step));
+    }
+
+    /**
+     * The input's fields that the step provably neither reads nor changes, while it gives one row for each. A host that
+     * can carry them past the step itself may leave them out of the input; the other fields come out as they would
+     * have, and at least one of them goes both in and out. This runs none of the script.
+     */
+    public Set<String> untouchedFields(PythonStep step, Schema input) {
+        StepWorkers compiled = compile(step);
+        keep(step, compiled);
+        return compiled.untouched(input);
+    }
+
+    private void keep(PythonStep step, StepWorkers compiled) {
+        StepWorkers surplus;
+        synchronized (checked) {
+            surplus = checked.put(step, compiled);
+        }
+        if (surplus != null) {
+            surplus.first().abort();
+        }
+    }
+
+    /** The step's results for a stream of batches, in the input's allocator. The caller closes both readers. */
+    public StepReader apply(PythonStep step, ArrowReader input) throws IOException {
+        VectorSchemaRoot root = input.getVectorSchemaRoot();
+        // Without fields there is no buffer to share, and so no allocator to match.
+        BufferAllocator allocator = root.getFieldVectors().isEmpty()
+                ? new RootAllocator()
+                : root.getVector(0).getAllocator();
+        return new StepReader(start(step, Dictionaries.decode(root.getSchema(), input), allocator), input, allocator);
+    }
+
+    /** A run to push batches into. They must share their root allocator with the one given here, which holds the results. */
+    public StepRun start(PythonStep step, Schema input, BufferAllocator allocator) {
+        return new Engine(compile(step).load(input), allocator, listener);
+    }
+
+    /** A function of one row. The step must declare its fields. */
+    public RowFunction open(PythonStep step, Schema input) {
+        return new SingleRows(compile(step).load(input));
+    }
+
+    private StepWorkers compile(PythonStep step) {
+        StepWorkers compiled;
+        synchronized (checked) {
+            compiled = checked.remove(step);
+        }
+        return compiled != null ? compiled : new StepWorkers(step.spec(), workers, listener);
+    }
+
+    /** Ends every worker; runs that are still open fail as cancelled. Any thread may call this. */
+    @Override
+    public void close() {
+        workers.close();
+    }
+}

@@ -1,0 +1,44 @@
+package dev.pystep.internal.columns;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.function.IntPredicate;
+
+/** The byte strings that columns travel as. */
+public final class Parts {
+    /** As a validity bitmap: no value is null. As the offsets of text: its values are joined by NUL. */
+    public static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
+
+    private Parts() {}
+
+    public static ByteBuffer allocate(int bytes) {
+        return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    public static ByteBuffer ofInt(int value) {
+        return allocate(Integer.BYTES).putInt(0, value);
+    }
+
+    static ByteBuffer bitmap(int bits, IntPredicate isSet) {
+        byte[] bytes = new byte[Vectors.bitmapBytes(bits)];
+        for (int at = 0; at < bits; at++) {
+            if (isSet.test(at)) {
+                bytes[at >> 3] = (byte) (bytes[at >> 3] | (1 << (at & 7)));
+            }
+        }
+        return ByteBuffer.wrap(bytes);
+    }
+
+    public static boolean bit(ByteBuffer bitmap, int at) {
+        return ((bitmap.get(at >> 3) >> (at & 7)) & 1) != 0;
+    }
+
+    /** The index of the first NUL from here on, or the end. */
+    static int nextNul(byte[] bytes, int from, int end) {
+        int at = from;
+        while (at < end && bytes[at] != 0) {
+            at++;
+        }
+        return at;
+    }
+}

@@ -1,0 +1,49 @@
+package dev.pystep.internal.columns;
+
+import java.util.Arrays;
+
+/** A choice of rows from one or more sources, as stretches of neighbouring rows. */
+public final class Runs {
+    private int[] triples = new int[12];
+    private int count;
+    private int rows;
+
+    public static Runs range(int start, int length) {
+        return new Runs().add(0, start, length);
+    }
+
+    public Runs add(int source, int start, int length) {
+        rows = Math.addExact(rows, length);
+        if (count > 0 && source(count - 1) == source && start(count - 1) + length(count - 1) == start) {
+            triples[3 * count - 1] += length;
+        } else if (length > 0) {
+            if (3 * count == triples.length) {
+                triples = Arrays.copyOf(triples, 2 * triples.length);
+            }
+            triples[3 * count] = source;
+            triples[3 * count + 1] = start;
+            triples[3 * count++ + 2] = length;
+        }
+        return this;
+    }
+
+    public int rows() {
+        return rows;
+    }
+
+    int count() {
+        return count;
+    }
+
+    int source(int run) {
+        return triples[3 * run];
+    }
+
+    int start(int run) {
+        return triples[3 * run + 1];
+    }
+
+    int length(int run) {
+        return triples[3 * run + 2];
+    }
+}

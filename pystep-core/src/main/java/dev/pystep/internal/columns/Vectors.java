@@ -1,0 +1,73 @@
+package dev.pystep.internal.columns;
+
+import java.util.List;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** Moves vectors about by their buffers, which works alike for every type and copies nothing. */
+public final class Vectors {
+    private Vectors() {}
+
+    /** Makes the target show the source's values too. Their layouts must agree; their labels need not. */
+    public static void share(FieldVector source, FieldVector target) {
+        target.loadFieldBuffers(
+                new ArrowFieldNode(source.getValueCount(), source.getNullCount()), source.getFieldBuffers());
+        List<FieldVector> children = source.getChildrenFromFields();
+        for (int i = 0; i < children.size(); i++) {
+            share(children.get(i), target.getChildrenFromFields().get(i));
+        }
+    }
+
+    public static void share(VectorSchemaRoot source, VectorSchemaRoot target) {
+        for (int i = 0; i < source.getFieldVectors().size(); i++) {
+            share(source.getVector(i), target.getVector(i));
+        }
+        target.setRowCount(source.getRowCount());
+    }
+
+    /** Fills one vector of a batch that is being built. */
+    public interface Filler {
+        void fill(int index, FieldVector target);
+    }
+
+    /** A new batch, which is freed again if it cannot be filled. */
+    public static VectorSchemaRoot build(Schema schema, int rows, BufferAllocator allocator, Filler filler) {
+        VectorSchemaRoot root = VectorSchemaRoot.create(schema, allocator);
+        try {
+            for (int i = 0; i < schema.getFields().size(); i++) {
+                filler.fill(i, root.getVector(i));
+            }
+            return new VectorSchemaRoot(schema, root.getFieldVectors(), rows);
+        } catch (RuntimeException | Error e) {
+            root.close();
+            throw e;
+        }
+    }
+
+    static void fillWithNulls(FieldVector target, int rows) {
+        target.setInitialCapacity(rows);
+        target.allocateNew();
+        target.setValueCount(rows);
+    }
+
+    /** The offset at this index of a buffer of 4-byte or 8-byte offsets. */
+    static long offset(ArrowBuf offsets, int width, int index) {
+        return width == 4 ? offsets.getInt(4L * index) : offsets.getLong(8L * index);
+    }
+
+    static void setOffset(ArrowBuf offsets, int width, int index, long value) {
+        if (width == 4) {
+            offsets.setInt(4L * index, Math.toIntExact(value));
+        } else {
+            offsets.setLong(8L * index, value);
+        }
+    }
+
+    static int bitmapBytes(int bits) {
+        return (bits + 7) / 8;
+    }
+}

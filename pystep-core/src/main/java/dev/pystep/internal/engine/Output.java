@@ -1,0 +1,99 @@
+package dev.pystep.internal.engine;
+
+import dev.pystep.internal.columns.Parts;
+import dev.pystep.internal.columns.Runs;
+import dev.pystep.internal.columns.Splice;
+import dev.pystep.internal.columns.VectorReader;
+import dev.pystep.internal.columns.Vectors;
+import dev.pystep.internal.types.ValueType;
+import dev.pystep.internal.worker.Json;
+import java.nio.ByteBuffer;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** A step's output fields, and how a worker's results and the input's own columns join to fill them. */
+final class Output {
+    /**
+     * @param position the place of the input's field of the same name, or -1
+     * @param retyped whether that field is of another type, so that the worker must convert even what is kept
+     */
+    record Column(ValueType type, int position, boolean retyped) {}
+
+    private final List<Column> columns;
+    private final Schema schema;
+    private @Nullable ByteBuffer description;
+
+    Output(List<Column> columns) {
+        this.columns = columns;
+        schema = new Schema(columns.stream().map(column -> column.type.field()).toList());
+    }
+
+    List<Column> columns() {
+        return columns;
+    }
+
+    Schema schema() {
+        return schema;
+    }
+
+    List<Map<String, Object>> describe() {
+        return columns.stream()
+                .map(column -> {
+                    Map<String, Object> field = column.type.describe();
+                    field.put("retyped", column.retyped);
+                    return field;
+                })
+                .toList();
+    }
+
+    /** The same as a part of a message. */
+    ByteBuffer description() {
+        if (description == null) {
+            description = Json.part(describe());
+        }
+        return description;
+    }
+
+    /** The places of the input's fields that change their type, in the input's order. */
+    List<Integer> retyped() {
+        return columns.stream()
+                .filter(Column::retyped)
+                .map(Column::position)
+                .sorted()
+                .toList();
+    }
+
+    /** A new batch. What the script left alone comes from the input, and never went through Python. */
+    VectorSchemaRoot join(Piece piece, VectorSchemaRoot input, BufferAllocator allocator) {
+        Iterator<ByteBuffer> parts = piece.columnParts();
+        Runs sources = piece.sourceRows();
+        return Vectors.build(schema, piece.results(), allocator, (i, target) -> {
+            Column column = columns.get(i);
+            switch (piece.origin(i)) {
+                case NEW -> VectorReader.read(parts, column.type, piece.results(), target);
+                case KEPT -> Splice.copy(List.of(input.getVector(column.position)), sources, target);
+                case MIXED -> mix(piece, parts, column, input.getVector(column.position), target);
+            }
+        });
+    }
+
+    private static void mix(
+            Piece piece, Iterator<ByteBuffer> parts, Column column, FieldVector input, FieldVector target) {
+        ByteBuffer kept = parts.next();
+        Runs runs = new Runs();
+        for (int result = 0; result < piece.results(); result++) {
+            boolean isKept = Parts.bit(kept, result);
+            runs.add(isKept ? 0 : 1, isKept ? piece.sourceRow(result) : result, 1);
+        }
+        try (FieldVector changed = column.type.field().createVector(target.getAllocator())) {
+            VectorReader.read(parts, column.type, piece.results(), changed);
+            Splice.copy(List.of(input, changed), runs, target);
+        }
+    }
+}

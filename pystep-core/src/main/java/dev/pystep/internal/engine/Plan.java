@@ -1,0 +1,152 @@
+package dev.pystep.internal.engine;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.pystep.Mode;
+import dev.pystep.PystepException;
+import dev.pystep.internal.Spelling;
+import dev.pystep.internal.types.Fields;
+import dev.pystep.internal.types.TypeParser;
+import dev.pystep.internal.types.ValueType;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** A step's settings applied to one input: which fields come out, and what the workers are told. */
+final class Plan {
+    private final StepSpec spec;
+    private final Schema schema;
+    private final List<ValueType> input;
+    private final Map<String, Integer> positions = new LinkedHashMap<>();
+    private final Map<String, String> declared;
+    private final @Nullable Output output;
+
+    /** {@code annotation} is the type that the script's return annotation declares. */
+    Plan(StepSpec spec, Schema schema, @Nullable String annotation) {
+        this.spec = spec;
+        this.schema = schema;
+        Fields.check(schema.getFields(), "The input of step '" + spec.name() + "'");
+        input = schema.getFields().stream().map(ValueType::of).toList();
+        schema.getFields().forEach(field -> positions.put(field.getName(), positions.size()));
+        boolean annotated = spec.mode() == Mode.CELL && spec.declared().isEmpty() && annotation != null;
+        declared = annotated ? Map.of(spec.column(), annotation) : spec.declared();
+
+        List<String> cast =
+                spec.casts().keySet().stream().filter(name -> !name.equals("*")).toList();
+        requireKnown("cast", cast, positions.keySet());
+        output = declared.isEmpty() ? null : outputOf(declared, spec.keepsInput());
+        if (spec.mode() == Mode.CELL || (output != null && spec.keepsInput())) {
+            // Otherwise a script may make further fields, which `drop` may name.
+            Set<String> known = new LinkedHashSet<>(positions.keySet());
+            known.addAll(spec.mode() == Mode.CELL ? Set.of(spec.column()) : declared.keySet());
+            requireKnown("drop", spec.drop(), known);
+        }
+    }
+
+    private void requireKnown(String key, Collection<String> names, Collection<String> known) {
+        for (String name : names) {
+            if (!known.contains(name)) {
+                throw PystepException.invalid("Step '" + spec.name() + "' cannot " + key + " the field '" + name
+                        + "', since there is none" + Spelling.advice(name, known));
+            }
+        }
+    }
+
+    StepSpec spec() {
+        return spec;
+    }
+
+    Schema schema() {
+        return schema;
+    }
+
+    List<ValueType> input() {
+        return input;
+    }
+
+    /** The place of the input's field of this name, or -1. */
+    int position(String name) {
+        return positions.getOrDefault(name, -1);
+    }
+
+    /** Null if the fields are to be inferred. */
+    @Nullable
+    Output declaredOutput() {
+        return output;
+    }
+
+    /** The output for the fields that a worker inferred. */
+    Output inferredOutput(JsonNode fields, boolean anyResult) {
+        Map<String, String> types = new LinkedHashMap<>();
+        fields.forEach(field ->
+                types.put(field.path("name").asText(), field.path("type").textValue()));
+        if (spec.mode() == Mode.CELL && !anyResult) {
+            types.put(spec.column(), position(spec.column()) < 0 ? "string" : null);
+        }
+        return outputOf(types, spec.mode() == Mode.CELL || !anyResult);
+    }
+
+    /** A type of null is that of the input's field. */
+    private Output outputOf(Map<String, String> types, boolean keepsInput) {
+        Set<String> names = new LinkedHashSet<>(keepsInput ? positions.keySet() : Set.of());
+        names.addAll(types.keySet());
+        spec.drop().forEach(names::remove);
+        List<Output.Column> columns = new ArrayList<>();
+        for (String name : names) {
+            columns.add(column(name, types.get(name), spec.mode() != Mode.CELL || types.containsKey(name)));
+        }
+        Output result = new Output(columns);
+        Fields.check(result.schema().getFields(), "The output of step '" + spec.name() + "'");
+        return result;
+    }
+
+    private Output.Column column(String name, @Nullable String type, boolean writable) {
+        int position = position(name);
+        ValueType given = position < 0 ? null : input.get(position);
+        ValueType wanted = type == null ? Objects.requireNonNull(given) : parse(name, type);
+        if (given == null || !given.name().equals(wanted.name())) {
+            return new Output.Column(wanted, position, given != null);
+        }
+        // The input's own field, so that its buffers serve for the values that are kept.
+        Field field = writable ? Fields.nullableThroughout(given.field()) : given.field();
+        return new Output.Column(ValueType.of(field), position, false);
+    }
+
+    private ValueType parse(String name, String type) {
+        return ValueType.of(TypeParser.parse(name, type, Objects.requireNonNullElse(spec.timezone(), "UTC")));
+    }
+
+    /** The content of the LOAD message. */
+    Map<String, Object> describe() {
+        Map<String, Object> step = new LinkedHashMap<>();
+        step.put("mode", spec.mode().toString());
+        step.put("column", spec.column());
+        step.put("params", spec.params());
+        step.put("decimals", spec.decimalsAsFloat() ? "float" : "decimal");
+        step.put("timezone", spec.timezone());
+        step.put("input", input.stream().map(this::describeInput).toList());
+        step.put("declared", declared.isEmpty() ? null : spec.keepsInput() ? "adds" : "returns");
+        step.put("names", List.copyOf(declared.keySet()));
+        step.put("drop", spec.drop());
+        step.put("output", output == null ? null : output.describe());
+        return step;
+    }
+
+    private Map<String, Object> describeInput(ValueType type) {
+        Map<String, Object> field = type.describe();
+        field.put("parts", type.partCount());
+        String name = type.field().getName();
+        String cast = spec.casts().getOrDefault(name, spec.casts().get("*"));
+        if (cast != null && !parse(name, cast).name().equals(type.name())) {
+            field.put("cast", parse(name, cast).describe());
+        }
+        return field;
+    }
+}

@@ -1,0 +1,24 @@
+package dev.pystep.internal.types;
+
+/** The rows of the type table. The worker has a converter for each, under its name in lower case. */
+public enum Kind {
+    BOOLEAN,
+    SIGNED,
+    UNSIGNED,
+    FLOAT,
+    DECIMAL,
+    STRING,
+    JSON,
+    BINARY,
+    UUID,
+    DATE,
+    TIME,
+    DURATION,
+    TIMESTAMP,
+    INSTANT,
+    LIST,
+    STRUCT,
+    MAP,
+    /** Any other Arrow type: its values pass through, but a script cannot read them. */
+    OPAQUE
+}

@@ -1,0 +1,12 @@
+package dev.pystep.internal.worker;
+
+import java.nio.file.Path;
+import java.util.function.Consumer;
+
+/**
+ * How to start a step's workers.
+ *
+ * @param folder the working directory
+ * @param log takes each line that a worker prints
+ */
+public record Launch(Path python, Path folder, Consumer<String> log) {}

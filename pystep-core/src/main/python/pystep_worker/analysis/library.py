@@ -1,0 +1,96 @@
+"""What the analysis knows about builtins and libraries. Whatever is not listed is not trusted."""
+
+from __future__ import annotations
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+#: Modules and members that keep no state that a script could observe, with all that is below them.
+_PURE = _names("""
+    __future__ abc base64 binascii bisect calendar cmath codecs.decode codecs.encode collections
+    colorsys copy csv dataclasses datetime decimal difflib email.header email.utils enum fnmatch
+    fractions functools gzip.compress gzip.decompress hashlib heapq hmac html io.BytesIO io.StringIO
+    ipaddress itertools json keyword logging.getLogger logging.debug logging.info logging.warning
+    logging.error logging.exception math numbers numpy operator os.environ os.getenv os.linesep
+    os.path os.sep pandas pathlib posixpath pprint pytz re shlex statistics string struct
+    sys.float_info sys.intern sys.maxsize sys.stderr sys.version sys.version_info textwrap time
+    types.MappingProxyType types.SimpleNamespace typing unicodedata urllib.parse uuid warnings.warn
+    xml.etree zlib zoneinfo
+""")
+
+#: Exceptions to the above.
+_IMPURE = _names("""
+    calendar.setfirstweekday csv.field_size_limit csv.register_dialect numpy.ctypeslib numpy.empty
+    numpy.lib numpy.matlib numpy.memmap numpy.nditer numpy.random numpy.save numpy.savetxt
+    numpy.savez numpy.savez_compressed numpy.set_printoptions numpy.seterr operator.attrgetter
+    operator.methodcaller pandas.ExcelWriter pandas.HDFStore pandas.options pandas.read_clipboard
+    pandas.read_sql pandas.read_sql_query pandas.read_sql_table pandas.set_option time.process_time
+    time.thread_time time.tzset
+""")
+
+IMPURE_BUILTINS = _names("""
+    __import__ __builtins__ breakpoint compile delattr eval exec globals help id input locals
+    setattr vars
+""")
+
+#: Methods, of any object, that change the world outside or reach around the analysis.
+IMPURE_METHODS = _names("""
+    __builtins__ __class__ __closure__ __code__ __defaults__ __dict__ __getattribute__ __globals__
+    __kwdefaults__ __self__ __subclasses__ addHandler cache_clear cache_info chmod eval
+    hardlink_to mkdir query rmdir sample symlink_to to_clipboard to_csv
+    to_excel to_feather to_hdf to_parquet to_pickle to_sql tofile touch unlink write_bytes
+    write_text
+""")
+
+#: Harmless where each worker runs them once, but state if a row does.
+SET_UP_ONLY = _names("""
+    basicConfig filterwarnings getcontext setcontext setLevel simplefilter
+""")
+
+#: These give another answer each time, so workers would disagree on a value made at set-up.
+VOLATILE = _names("""
+    ctime gmtime localtime make_msgid monotonic monotonic_ns now perf_counter perf_counter_ns time
+    time_ns today utcnow uuid1 uuid4 uuid6 uuid7 uuid8
+""")
+
+#: Methods that change their own object, among the classes that a script may share between rows.
+MUTATING_METHODS = _names("""
+    add append appendleft byteswap clear difference_update discard extend extendleft fill insert
+    intersection_update itemset move_to_end partition pop popitem popleft put remove resize reverse
+    rotate setdefault setfield setflags sort subtract symmetric_difference_update update
+""")
+
+#: Functions that change an argument.
+MUTATING_FUNCTIONS = _names("""
+    at copyto delitem fill_diagonal heapify heappop heappush heappushpop heapreplace iadd iand
+    iconcat ifloordiv ilshift imatmul imod imul insort insort_left insort_right ior ipow irshift
+    isub itruediv ixor next place put_along_axis putmask pack_into setitem
+""")
+
+MUTATING_KEYWORDS = _names("copy inplace out overwrite_input")
+
+#: Calls that look at their arguments' items, and keep and return none of the arguments themselves.
+READERS = _names("""
+    all any bisect bisect_left bisect_right bool dict enumerate frozenset isinstance join len list
+    print repr reversed set sorted str tuple zip
+""")
+
+#: Calls whose result nobody else holds.
+MAKERS = _names("""
+    Counter OrderedDict bytearray copy deepcopy defaultdict deque dict findall float int len list
+    loads set sorted split splitlines str
+""")
+
+
+def is_pure(path: str) -> bool:
+    """Whether a dotted name, such as `numpy.linalg.norm`, is known to be free of state."""
+    parts = path.split(".")
+    prefixes = {".".join(parts[: n + 1]) for n in range(len(parts))}
+    return parts[-1] in SET_UP_ONLY or (bool(prefixes & _PURE) and not prefixes & _IMPURE)
+
+
+def is_wholly_pure(module: str) -> bool:
+    """Whether that holds for everything in the module, so that it may go under any name."""
+    return module in _PURE and not any(name.startswith(f"{module}.") for name in _IMPURE)

@@ -1,0 +1,93 @@
+"""Which fields `process` can reach, so that no others need to cross over."""
+
+from __future__ import annotations
+
+import ast
+
+from pystep_worker.analysis.module import Module, bound_name, text_constant
+
+# Ways to a function's variables that do not spell their names. pandas' `query` reads `@row`.
+_INTROSPECTION = frozenset(
+    "locals vars globals dir eval exec breakpoint set_trace inspect _getframe f_locals f_back"
+    " tb_frame gi_frame __code__ __globals__ modules setattr query evaluate".split()
+)
+
+
+class RowUse:
+    """Of a `process` that reaches its row by constant keys only, and perhaps passes it on."""
+
+    def __init__(self, function: ast.FunctionDef, row: str) -> None:
+        self.function = function
+        self.row = row
+        self.keys: set[str] = set()
+        self.written: set[str] = set()
+        #: Whether every result is the row, or starts as a copy of it.
+        self.passes_row = False
+
+    @classmethod
+    def of(cls, module: Module, returns_rows: bool) -> RowUse | None:
+        """None if the script might reach any field."""
+        function = module.process
+        if function is None or function.decorator_list:
+            return None
+        parameters = [*function.args.posonlyargs, *function.args.args]
+        if not parameters or any(_spelt(node) in _INTROSPECTION for node in module.nodes):
+            return None
+        use = cls(function, parameters[0].arg)
+        results = [node for node in module.results() if not _is_none(node.value)]
+        passing = {use._passed(node) for node in results} if returns_rows else set()
+        if len(passing) > 1 and None in passing:
+            return None
+        for node in (node for statement in function.body for node in ast.walk(statement)):
+            if bound_name(node) == use.row:
+                return None
+            if isinstance(node, ast.Name) and node.id == use.row:
+                if node in passing:
+                    use.passes_row = True
+                elif not use._note(node, module):
+                    return None
+        return use
+
+    def _passed(self, result: ast.Return | ast.Yield | ast.YieldFrom) -> ast.AST | None:
+        """The `row` of `return row`, `yield row` or `return {**row, ...}`."""
+        value = None if isinstance(result, ast.YieldFrom) else result.value
+        if isinstance(value, ast.Dict) and value.keys[:1] == [None]:
+            keys = list(map(text_constant, value.keys[1:]))
+            self.written.update(key for key in keys if key is not None)
+            self.keys |= self.written
+            value = None if None in keys else value.values[0]
+        return value if isinstance(value, ast.Name) and value.id == self.row else None
+
+    def _note(self, row: ast.Name, module: Module) -> bool:
+        """Notes the key of one use of the row, if it has a constant one."""
+        parent = module.parents[row]
+        key = text_constant(_key_of(row, parent, module.parents.get(parent)))
+        if key is not None:
+            self.keys.add(key)
+            if isinstance(getattr(parent, "ctx", None), ast.Store):
+                self.written.add(key)
+        return key is not None
+
+
+def _key_of(row: ast.Name, parent: ast.AST, grandparent: ast.AST | None) -> ast.AST | None:
+    """The key of `row[key]`, `key in row`, `row.get(key, ...)` or `row.setdefault(key, ...)`."""
+    if isinstance(parent, ast.Subscript) and parent.value is row:
+        return None if isinstance(parent.ctx, ast.Del) else parent.slice
+    if isinstance(parent, ast.Compare) and parent.comparators == [row]:
+        return parent.left if isinstance(parent.ops[0], (ast.In, ast.NotIn)) else None
+    if (
+        isinstance(parent, ast.Attribute)
+        and parent.attr in ("get", "setdefault")
+        and isinstance(grandparent, ast.Call)
+        and grandparent.func is parent
+    ):
+        return next(iter(grandparent.args), None)
+    return None
+
+
+def _spelt(node: ast.AST) -> str | None:
+    return getattr(node, "id", None) or getattr(node, "attr", None) or getattr(node, "name", None)
+
+
+def _is_none(node: ast.AST | None) -> bool:
+    return node is None or (isinstance(node, ast.Constant) and node.value is None)

@@ -1,0 +1,38 @@
+"""Messages to and from the JVM. A message is a kind and a list of byte strings, its parts."""
+
+from __future__ import annotations
+
+import json
+import socket
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+VERSION = 1
+
+HELLO, COMPILE, LOAD, BATCH, INFER, SETTLE, REPLY, RESULT, DRAFT, FAILED = range(10)
+
+_HEAD = struct.Struct("<III")
+
+
+class Channel:
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._read = connection.makefile("rb", 1 << 16).read
+
+    def receive(self) -> tuple[int, list[bytes]] | None:
+        """The next message, or None once the JVM has no more."""
+        read = self._read
+        head = read(_HEAD.size)
+        if not head:
+            return None
+        kind, count, _ = _HEAD.unpack(head)
+        return kind, list(map(read, memoryview(read(4 * count)).cast("I")))
+
+    def send(self, kind: int, parts: Sequence[bytes]) -> None:
+        sizes = list(map(len, parts))
+        head = struct.pack(f"<{3 + len(sizes)}I", kind, len(sizes), sum(sizes), *sizes)
+        self._connection.sendall(b"".join((head, *parts)))
+
+    def send_json(self, kind: int, content: Any) -> None:
+        self.send(kind, [json.dumps(content).encode()])

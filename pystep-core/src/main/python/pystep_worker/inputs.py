@@ -1,0 +1,97 @@
+"""The input's fields, and one batch of their values as the script sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from operator import is_
+from typing import Any
+
+from pystep_worker.types import Misfits, Type, View, type_of
+from pystep_worker.types.base import convert_each
+from pystep_worker.types.textual import String, as_json
+from pystep_worker.values import Unreadable, same
+
+
+class InputField:
+    def __init__(self, described: dict[str, Any], view: View) -> None:
+        self.name: str = described["name"]
+        self.part_count: int = described["parts"]
+        self.type = type_of(described, view)
+        self._described = described
+        self._view = view
+        self._cast = type_of(described["cast"], view) if "cast" in described else None
+        # A cast starts from the exact value, not from a decimal's float.
+        self._source = type_of(described, View(timezone=view.timezone)) if self._cast else self.type
+        self.mutable = (self._cast or self.type).mutable
+        self.exact = self._cast is None and self.type.exact
+
+    def decode(self, parts: Iterator[bytes], count: int) -> list[Any]:
+        values = self._source.decode(parts, count)
+        return values if self._cast is None else self._converted(values, self._cast)
+
+    def decode_exactly(self, parts: Iterator[bytes], count: int) -> list[Any]:
+        """As `decode`, but no decimal becomes a float."""
+        exact = InputField(self._described, View(timezone=self._view.timezone))
+        return exact.decode(parts, count)
+
+    def _converted(self, values: list[Any], cast: Type) -> list[Any]:
+        misfits: Misfits = {}
+        if type(cast) is String and self.type.mutable:
+            values = convert_each(values, as_json, misfits)
+        stored: list[bytes] = []
+        misfits.update(cast.encode(values, stored))
+        results = cast.decode(iter(stored), len(values))
+        # An error only if the script reads the value, whether or not the field crossed over.
+        for at, why in misfits.items():
+            results[at] = Unreadable(f"cannot cast field {self.name!r}: {why}", at)
+        return results
+
+
+class Batch:
+    """Consecutive input rows: the columns that crossed over, and no others."""
+
+    def __init__(self, fields: Sequence[InputField], count: int, parts: Iterator[bytes]) -> None:
+        self.count = count
+        self.columns: dict[str, list[Any]] = {}
+        self._stored: dict[str, tuple[InputField, list[bytes]]] = {}
+        self._pristine: dict[str, list[Any]] = {}
+        for field in fields:
+            stored = list(islice(parts, field.part_count))
+            self._stored[field.name] = field, stored
+            self.columns[field.name] = field.decode(iter(stored), count)
+
+    def unchanged(self, name: str, values: list[Any], rows: Sequence[int]) -> bool | list[bool]:
+        """Which values are still those of these rows: all, none that matter, or a flag for each.
+
+        A value that would come out the same anyway is not worth a flag.
+        """
+        field = self._stored[name][0]
+        before = self.pristine(name, rows)
+        if field.mutable:
+            flags = list(map(same, values, before))
+        elif all(map(is_, values, before)):
+            return True
+        elif field.exact and Unreadable not in set(map(type, values)):
+            return False
+        else:
+            flags = list(map(is_, values, before))
+        return all(flags) or (any(flags) and flags)
+
+    def pristine(self, name: str, rows: Sequence[int]) -> list[Any]:
+        """These rows' values as the script got them, even if it has changed them in place."""
+        field, stored = self._stored[name]
+        if field.mutable and name not in self._pristine:
+            self._pristine[name] = field.decode(iter(stored), self.count)
+        return _pick(self._pristine.get(name, self.columns[name]), rows)
+
+    def originals(self, name: str, rows: Sequence[int]) -> list[Any]:
+        """These rows' values at their full precision, to be converted to another type."""
+        field, stored = self._stored[name]
+        return _pick(field.decode_exactly(iter(stored), self.count), rows)
+
+
+def _pick(column: list[Any], rows: Sequence[int]) -> list[Any]:
+    if type(rows) is range:
+        return column[rows.start : rows.stop]
+    return list(map(column.__getitem__, rows))

@@ -1,0 +1,146 @@
+"""Matches rows that a script returns to the step's output fields."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Collection, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from pystep_worker.errors import MAX_FIELDS, Failure, Misfit, RowMisfits, StepError, nearest, show
+from pystep_worker.structures import Structure
+from pystep_worker.values import plain
+
+
+class Kept:
+    """As a value in a column of results: the input row's own value."""
+
+
+class Table(NamedTuple):
+    """Results by column. Output fields that are not here keep their input values."""
+
+    #: For each result, its row in the batch.
+    rows: Sequence[int]
+    columns: dict[str, list[Any]]
+    #: The columns that may hold Kept.
+    partial: Collection[str] = ()
+
+
+class Records:
+    def __init__(
+        self,
+        step: dict[str, Any],
+        hidden: Sequence[str],
+        structure: Structure,
+    ) -> None:
+        """`hidden` are fields that belong to every result, though no result shows them."""
+        self._structure = structure
+        self._inputs = [field["name"] for field in step["input"]]
+        self._dropped = frozenset(step["drop"])
+        self._adds = step["declared"] == "adds"
+        self._declared: list[str] | None = step["names"] if step["declared"] else None
+        named = frozenset(self._declared or ())
+        apart = self._dropped | frozenset(hidden)
+        self._wanted = [name for name in self._declared or () if name not in apart]
+        # With `adds`, a result has all of these or none.
+        self._others = [
+            name
+            for name in (self._inputs if self._adds else ())
+            if name not in apart and name not in named
+        ]
+        self._known = named | self._dropped | frozenset(self._inputs if self._adds else ())
+        self._undeclared = not self._known.issuperset(hidden)
+
+    @staticmethod
+    def labelled(result: Any) -> Any:
+        """A named tuple or a dataclass as a dict; anything else as it is."""
+        if isinstance(result, tuple) and hasattr(result, "_fields"):
+            return dict(zip(result._fields, result))
+        return plain(result) if hasattr(type(result), "__dataclass_fields__") else result
+
+    def table_of_columns(self, columns: dict[str, list[Any]], rows: Sequence[int]) -> Table:
+        """For results that all have the same keys. Raises Misfit if those are wrong."""
+        self._check(columns, rows)
+        for name in self._wanted:
+            if name not in columns:
+                columns[name] = [None] * len(rows)
+        return Table(rows, self._without_dropped(columns))
+
+    def table(self, results: list[Any], rows: Sequence[int], misfits: RowMisfits) -> Table:
+        columns = self._uniform(results)
+        if columns is not None:
+            # Else the way row by row finds the ones at fault.
+            with contextlib.suppress(Misfit):
+                return self.table_of_columns(columns, rows)
+        records = []
+        for result, row in zip(results, rows):
+            try:
+                record = result if type(result) is dict else self._as_dict(result)
+                self._check(record, (row,))
+                records.append(record)
+            except Misfit as misfit:
+                misfits.setdefault(row, (None, str(misfit)))
+                records.append({})
+        names = dict.fromkeys(chain(chain.from_iterable(records), self._wanted))
+        if len(names) > MAX_FIELDS:
+            message = f"the results have more than {MAX_FIELDS:,} different keys"
+            raise StepError(Failure("BadResult", message), invalid=False)
+        absent = dict.fromkeys(self._others, Kept)
+        columns = {name: [each.get(name, absent.get(name)) for each in records] for name in names}
+        return Table(rows, self._without_dropped(columns), absent)
+
+    @staticmethod
+    def _uniform(results: list[Any]) -> dict[str, list[Any]] | None:
+        """The columns, in the usual case that all results are dicts with the same keys."""
+        if set(map(type, results)) != {dict} or len(set(map(len, results))) != 1:
+            return None
+        try:
+            return {key: list(map(itemgetter(key), results)) for key in results[0]}
+        except KeyError:
+            return None
+
+    def _without_dropped(self, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+        for name in self._dropped:
+            columns.pop(name, None)
+        return columns
+
+    def _as_dict(self, result: Any) -> dict[str, Any]:
+        if result is None:
+            raise Misfit("process gave None in place of a row: is a `return row` missing?")
+        record = plain(self.labelled(result))
+        if type(record) is dict:
+            return record
+        if type(record) is not list or isinstance(result, (set, frozenset)):
+            raise Misfit(
+                f"process gave {show(result)} in place of a row (a dict)."
+                " For one value a row, use `mode: cell`"
+            )
+        whole = list(dict.fromkeys(chain(self._inputs, self._declared or ())))
+        orders = [self._declared or [], whole] if self._adds else [self._declared or whole]
+        for names in orders:
+            if len(names) == len(record):
+                return dict(zip(names, record))
+        raise Misfit(f"the result has {len(record)} values for the fields {show(orders[0])}")
+
+    def _check(self, record: dict[Any, Any], rows: Sequence[int]) -> None:
+        """Checks the keys that the results of these rows have."""
+        if self._declared is None:
+            for key in record:
+                if type(key) is not str:
+                    raise Misfit(f"the result's key {show(key)} is not text")
+        elif self._undeclared or not self._known.issuperset(record):
+            keys = chain(self._inputs if self._undeclared else (), record)
+            key = next(key for key in keys if key not in self._known)
+            raise Misfit(
+                f"the result has the undeclared field {show(key)}{nearest(key, self._known)}:"
+                f" add it to `{'adds' if self._adds else 'returns'}`, or to `drop`"
+            )
+        missing = [name for name in self._others if name not in record]
+        if missing and len(missing) == len(self._others):
+            missing = self._structure.deleted(missing, rows)
+        if missing:
+            raise Misfit(
+                f"the result lacks the input field {missing[0]!r}. To remove it, add"
+                f" `drop: [{missing[0]}]`; to keep it, return the whole row or only added fields"
+            )

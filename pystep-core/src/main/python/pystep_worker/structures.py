@@ -1,0 +1,73 @@
+"""Structures: the form in which a batch's rows reach `process`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import repeat
+from operator import contains
+from typing import Any
+
+from pystep_worker.inputs import Batch
+
+# Calls `process` for each item, a row's number and then its arguments, and collects the results.
+Loop = Callable[[Callable[..., Any], Iterator[Any], Callable[[Any], None], memoryview], None]
+
+
+def _generated(source: str, **names: Any) -> Any:
+    # Unpacking into named locals is far quicker than *arguments or dict(zip()).
+    exec(compile(source, __file__, "exec"), names)
+    return names["generated"]
+
+
+def _loop(arity: int) -> Loop:
+    arguments = "".join(f"a{at}, " for at in range(arity))
+    loop: Loop = _generated(
+        "def generated(process, calls, collect, marker):\n"
+        f"    for marker[0], {arguments} in calls:\n"
+        f"        collect(process({arguments}))"
+    )
+    return loop
+
+
+class Structure:
+    loop: Loop
+
+    def arguments(self, batch: Batch) -> list[list[Any]]:
+        """One list for each parameter of `process`, with an item for each row."""
+        raise NotImplementedError
+
+    def deleted(self, names: list[str], rows: Sequence[int]) -> list[str]:
+        """Those of the fields that the script took out of any of these rows of the last batch."""
+        return []
+
+
+class Dicts(Structure):
+    """A real dict a row."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.loop = _loop(1)
+        self._names = dict.fromkeys(names)
+        self._rows: list[dict[str, Any]] = []
+        items = ", ".join(f"{name!r}: a{at}" for at, name in enumerate(names))
+        values = "".join(f"a{at}, " for at in range(len(names)))
+        self._build = _generated(f"generated = lambda rows: [{{{items}}} for _, {values} in rows]")
+
+    def arguments(self, batch: Batch) -> list[list[Any]]:
+        self._rows = self._build(zip(range(batch.count), *map(batch.columns.get, self._names)))
+        return [self._rows]
+
+    def deleted(self, names: list[str], rows: Sequence[int]) -> list[str]:
+        given = list(map(self._rows.__getitem__, rows))
+        crossed = filter(self._names.__contains__, names)
+        return [name for name in crossed if not all(map(contains, given, repeat(name)))]
+
+
+class Unpacked(Structure):
+    """No dict at all, for a `process` that was rewritten to take its fields as arguments."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.loop = _loop(len(names))
+        self._names = names
+
+    def arguments(self, batch: Batch) -> list[list[Any]]:
+        return [batch.columns[name] for name in self._names]

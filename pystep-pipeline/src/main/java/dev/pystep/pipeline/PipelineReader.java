@@ -1,0 +1,193 @@
+package dev.pystep.pipeline;
+
+import dev.pystep.PystepException;
+import dev.pystep.PythonStep;
+import dev.pystep.internal.Spelling;
+import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.Texts;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.commons.io.IOUtils;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a {@link Pipeline} of a file and a command line, and refuses one that is wrong, naming the line. */
+final class PipelineReader {
+    private static final long MAX_FILE_BYTES = 3 << 20;
+
+    private final Path folder;
+    private final Pipeline.Arguments arguments;
+    private final Params params;
+    private final Places places;
+    private final Map<String, Place> inputs = new LinkedHashMap<>();
+    private final List<Pipeline.Step> steps = new ArrayList<>();
+    private final Set<String> names = new LinkedHashSet<>();
+    private final List<Path> files = new ArrayList<>();
+
+    private PipelineReader(Path file, Path folder, Pipeline.Arguments arguments, Params params) {
+        this.folder = folder;
+        this.arguments = arguments;
+        this.params = params;
+        places = new Places(folder, params, arguments.format());
+        files.add(file);
+    }
+
+    static Pipeline read(Path file, Pipeline.Arguments arguments, Secrets secrets) {
+        Path absolute = file.toAbsolutePath();
+        if (file.toString().endsWith(".py")) {
+            Params params = Params.ofScript(arguments.params());
+            return new PipelineReader(absolute, Path.of("").toAbsolutePath(), arguments, params).ofScript(file);
+        }
+        for (String key : arguments.stepKeys().keySet()) {
+            throw PystepException.invalid(flagOf(key) + " goes with a .py script. In " + file + ", set `" + key + "`");
+        }
+        Setting root = Setting.parse(text(file), file.toString());
+        root.allowOnly(List.of("params", "secrets", "inputs", "steps"));
+        Params params = Params.ofFile(root, arguments.params(), secrets);
+        return new PipelineReader(absolute, Objects.requireNonNull(absolute.getParent()), arguments, params)
+                .ofFile(root);
+    }
+
+    private static String flagOf(String key) {
+        return "--" + key.replace('_', '-');
+    }
+
+    private static String text(Path file) {
+        try (InputStream bytes = Files.newInputStream(file)) {
+            if (Files.size(file) > MAX_FILE_BYTES) {
+                throw PystepException.invalid(file + " is larger than a pipeline or script may be: 3 MiB");
+            }
+            String text = IOUtils.toString(Texts.reader(bytes, null));
+            if (!Texts.isValid(text)) {
+                throw PystepException.invalid("Cannot read " + file + ": save it as UTF-8");
+            }
+            return text;
+        } catch (IOException e) {
+            String why = e instanceof NoSuchFileException ? "there is no such file" : e.toString();
+            throw PystepException.invalid("Cannot read " + file + ": " + why);
+        }
+    }
+
+    private Pipeline ofScript(Path file) {
+        if (arguments.input() == null) {
+            throw PystepException.invalid("A script needs an input: add -i FILE, or -i - for standard input");
+        }
+        addInput("input", places.input(null, arguments.input()), null);
+        Map<String, Setting> keys = new LinkedHashMap<>();
+        arguments.stepKeys().forEach((key, value) -> keys.put(key, Setting.ofFlag(flagOf(key), key, value)));
+        Setting step = new Setting(file.toString(), "step", keys, false);
+        String name = String.valueOf(file.getFileName()).replaceFirst("\\.py$", "");
+        addStep(
+                step,
+                name.equals("input") ? "script" : name,
+                StepSettings.builder(step, text(file)).scriptFile(file),
+                true);
+        return finish();
+    }
+
+    private Pipeline ofFile(Setting root) {
+        Map<String, Setting> given = root.get("inputs").map(Setting::entries).orElse(Map.of());
+        if (arguments.input() != null && given.size() > 1) {
+            throw PystepException.invalid("-i cannot tell which to replace of the inputs " + given.keySet());
+        }
+        given.forEach((name, input) -> addInput(name, places.input(input, arguments.input()), input));
+        if (given.isEmpty() && arguments.input() != null) {
+            addInput("input", places.input(null, arguments.input()), null);
+        }
+        List<Setting> listed = root.require("steps").list();
+        if (listed.isEmpty()) {
+            throw root.require("steps").wrong("`steps` needs at least one step");
+        }
+        for (Setting step : listed) {
+            StepSettings.checkKeys(step);
+            String name = step.get("name").map(Setting::text).orElse("step" + (steps.size() + 1));
+            addStep(step, name, builderOf(step), steps.size() + 1 == listed.size());
+        }
+        return finish();
+    }
+
+    private void addInput(String name, Place place, @Nullable Setting setting) {
+        Path path = place.path();
+        String problem = null;
+        if (path == null && inputs.values().stream().anyMatch(other -> other.path() == null)) {
+            problem = "only one input can be standard input";
+        } else if (path != null && (!Files.exists(path) || Files.isDirectory(path))) {
+            problem = "Cannot read " + place.label() + ": "
+                    + (Files.exists(path) ? "it is a folder" : "there is no file " + path);
+        }
+        if (problem != null) {
+            throw setting == null || arguments.input() != null
+                    ? PystepException.invalid(problem)
+                    : setting.wrong(problem);
+        }
+        if (path != null) {
+            files.add(path);
+        }
+        inputs.put(name, place);
+        names.add(name);
+    }
+
+    private PythonStep.Builder builderOf(Setting step) {
+        Setting file = step.get("script_file").orElse(null);
+        if (step.get("script").isPresent() == (file != null)) {
+            throw step.wrong("a step needs either `script` or `script_file`");
+        }
+        if (file == null) {
+            return StepSettings.builder(step, step.require("script").text());
+        }
+        Path path = places.path(file);
+        files.add(path);
+        return StepSettings.builder(step, file.blame(() -> text(path))).scriptFile(path);
+    }
+
+    private void addStep(Setting step, String name, PythonStep.Builder builder, boolean last) {
+        String from = sourceOf(step);
+        if (!names.add(name)) {
+            throw step.wrong("the name '" + name + "' is taken by an input or an earlier step");
+        }
+        params.values().forEach(builder::param);
+        step.get("python").map(params::expand).ifPresent(builder::python);
+        Setting stated = step.get("output").orElse(null);
+        String replacement = last ? arguments.output() : null;
+        Place output = stated != null || replacement != null
+                ? places.output(stated, replacement)
+                : last ? places.standardOutput() : null;
+        steps.add(new Pipeline.Step(builder.name(name).folder(folder).build(), from, output));
+    }
+
+    private String sourceOf(Setting step) {
+        Setting from = step.get("from").orElse(null);
+        if (from != null && !names.contains(from.text())) {
+            throw from.wrong(
+                    "no input or earlier step is named '" + from.text() + "'" + Spelling.advice(from.text(), names));
+        }
+        if (from != null) {
+            return from.text();
+        }
+        if (!steps.isEmpty()) {
+            return steps.get(steps.size() - 1).name();
+        }
+        if (inputs.size() != 1) {
+            throw step.wrong(
+                    inputs.isEmpty()
+                            ? "the step has no input: add `inputs`, or give one with -i"
+                            : "say with `from` which input the step reads: " + String.join(", ", names));
+        }
+        return names.iterator().next();
+    }
+
+    private Pipeline finish() {
+        Pipeline pipeline = new Pipeline(inputs, steps, files);
+        Targets.check(pipeline);
+        return pipeline;
+    }
+}

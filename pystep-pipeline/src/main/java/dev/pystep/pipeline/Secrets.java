@@ -1,0 +1,41 @@
+package dev.pystep.pipeline;
+
+import dev.pystep.internal.worker.Json;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListSet;
+import org.jspecify.annotations.Nullable;
+
+/** The values that no message, log or report may show. Reading a pipeline fills it. Any thread may use it. */
+public final class Secrets {
+    // Longest first, so that one secret inside another leaves no rest of the other.
+    private final Set<String> texts = new ConcurrentSkipListSet<>(
+            Comparator.comparingInt(String::length).reversed().thenComparing(Comparator.naturalOrder()));
+
+    void add(@Nullable Object value) {
+        if (value instanceof Map<?, ?> map) {
+            add(map.values());
+        } else if (value instanceof Collection<?> items) {
+            items.forEach(this::add);
+        } else if (value != null) {
+            // Logs come line by line, and Python's repr() and JSON both escape.
+            value.toString().lines().filter(line -> !line.isBlank()).forEach(line -> {
+                String json = Json.text(line);
+                texts.add(line);
+                texts.add(json.substring(1, json.length() - 1));
+                texts.add(line.replace("\\", "\\\\"));
+                texts.add(line.replace("\\", "\\\\").replace("'", "\\'"));
+            });
+        }
+    }
+
+    public String mask(String text) {
+        String masked = text;
+        for (String secret : texts) {
+            masked = masked.replace(secret, "***");
+        }
+        return masked;
+    }
+}

@@ -1,0 +1,206 @@
+package dev.pystep.pipeline;
+
+import dev.pystep.PystepException;
+import dev.pystep.internal.Spelling;
+import java.math.BigInteger;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+
+/**
+ * A value from a pipeline file or a flag, which knows where it was written. A scalar stays text until a key asks for
+ * something else, so a field named {@code 007} or {@code no} keeps its name.
+ *
+ * @param content a string, a list of settings, or a map from keys to settings
+ * @param quoted whether a scalar is text whatever it looks like
+ */
+record Setting(String where, String key, Object content, boolean quoted) {
+    private static final int MAX_DEPTH = 64;
+
+    static Setting parse(String yaml, String label) {
+        try {
+            Node root = new Compose(LoadSettings.builder().setLabel(label).build())
+                    .composeString(yaml)
+                    .orElseThrow(() -> PystepException.invalid(label + " is empty"));
+            return of(root, label, label + ", line 1", "pipeline", 0);
+        } catch (MarkedYamlEngineException e) {
+            throw PystepException.invalid(
+                    at(label, e.getProblemMark()) + ": this is not valid YAML: " + e.getProblem());
+        } catch (YamlEngineException | StackOverflowError e) {
+            throw PystepException.invalid(label + " is not valid YAML: " + e.getMessage());
+        }
+    }
+
+    private static String at(String label, Optional<Mark> mark) {
+        return label + mark.map(found -> ", line " + (found.getLine() + 1)).orElse("");
+    }
+
+    private static Setting of(Node node, String label, String where, String key, int depth) {
+        if (depth > MAX_DEPTH) {
+            throw PystepException.invalid(where + ": this is nested more than " + MAX_DEPTH + " deep");
+        }
+        if (node instanceof ScalarNode scalar) {
+            return new Setting(where, key, scalar.getValue(), !scalar.isPlain());
+        }
+        if (node instanceof SequenceNode sequence) {
+            List<Setting> items = sequence.getValue().stream()
+                    .map(item -> of(item, label, at(label, item.getStartMark()), key, depth + 1))
+                    .toList();
+            return new Setting(where, key, items, false);
+        }
+        Map<String, Setting> entries = new LinkedHashMap<>();
+        for (NodeTuple entry : ((MappingNode) node).getValue()) {
+            String line = at(label, entry.getKeyNode().getStartMark());
+            if (!(entry.getKeyNode() instanceof ScalarNode name)) {
+                throw PystepException.invalid(line + ": a key must be text");
+            }
+            if (entries.put(name.getValue(), of(entry.getValueNode(), label, line, name.getValue(), depth + 1))
+                    != null) {
+                throw PystepException.invalid(line + ": the key `" + name.getValue() + "` occurs twice");
+            }
+        }
+        return new Setting(where, key, entries, false);
+    }
+
+    /** From the command line: text, or a list or map of text. */
+    static Setting ofFlag(String flag, String key, Object value) {
+        if (value instanceof Map<?, ?> map) {
+            Map<String, Setting> entries = new LinkedHashMap<>();
+            map.forEach((name, each) -> entries.put(name.toString(), ofFlag(flag, name.toString(), each)));
+            return new Setting(flag, key, entries, false);
+        }
+        return value instanceof List<?> list
+                ? new Setting(
+                        flag,
+                        key,
+                        list.stream().map(each -> ofFlag(flag, key, each)).toList(),
+                        false)
+                : new Setting(flag, key, value.toString(), true);
+    }
+
+    PystepException wrong(String why) {
+        return PystepException.invalid(where + ": " + why);
+    }
+
+    /** Runs an action, and blames this setting for whatever it finds invalid. */
+    <T> T blame(Supplier<T> action) {
+        try {
+            return action.get();
+        } catch (PystepException e) {
+            throw e.code() == PystepException.Code.INVALID
+                            && !String.valueOf(e.getMessage()).startsWith(where + ":")
+                    ? wrong(String.valueOf(e.getMessage()))
+                    : e;
+        }
+    }
+
+    boolean isMap() {
+        return content instanceof Map;
+    }
+
+    String text() {
+        if (!(content instanceof String text) || (text.isEmpty() && !quoted)) {
+            throw wrong("`" + key + "` needs " + (content instanceof String ? "a value" : "a single value"));
+        }
+        return text;
+    }
+
+    int integer() {
+        if (!text().matches("\\d{1,9}")) {
+            throw wrong("`" + key + "` needs a whole number, not '" + text() + "'");
+        }
+        return Integer.parseInt(text());
+    }
+
+    String choice(String... choices) {
+        if (!List.of(choices).contains(text())) {
+            throw wrong("`" + key + "` cannot be '" + text() + "'" + Spelling.advice(text(), List.of(choices)));
+        }
+        return text();
+    }
+
+    boolean bool() {
+        return choice("true", "false").equals("true");
+    }
+
+    /** A single value counts as a list of one. */
+    @SuppressWarnings("unchecked")
+    List<Setting> list() {
+        return content instanceof List ? (List<Setting>) content : List.of(this);
+    }
+
+    @SuppressWarnings("unchecked")
+    Map<String, Setting> entries() {
+        if (!isMap()) {
+            throw wrong("`" + key + "` needs keys with values, as in {name: value}");
+        }
+        return (Map<String, Setting>) content;
+    }
+
+    void allowOnly(Collection<String> keys) {
+        entries().forEach((name, value) -> {
+            if (!keys.contains(name)) {
+                throw value.wrong("unknown key `" + name + "`" + Spelling.advice(name, keys));
+            }
+        });
+    }
+
+    Optional<Setting> get(String name) {
+        return Optional.ofNullable(entries().get(name));
+    }
+
+    Setting require(String name) {
+        return get(name).orElseThrow(() -> wrong("the key `" + name + "` is missing"));
+    }
+
+    void forEach(String name, Consumer<Setting> action) {
+        get(name).ifPresent(setting -> setting.entries().values().forEach(action));
+    }
+
+    /** As plain data, by YAML 1.2's rules, but that digits with a leading zero stay text. */
+    @Nullable
+    Object data() {
+        if (content instanceof List) {
+            return list().stream().map(Setting::data).toList();
+        }
+        if (content instanceof String text) {
+            return quoted ? text : scalar(text);
+        }
+        Map<String, Object> map = new LinkedHashMap<>();
+        entries().forEach((name, value) -> map.put(name, value.data()));
+        return map;
+    }
+
+    private static @Nullable Object scalar(String text) {
+        if (text.matches("[-+]?(0|[1-9]\\d*)")) {
+            return new BigInteger(text);
+        }
+        if (text.matches("[-+]?((0|[1-9]\\d*)(\\.\\d*)?|\\.\\d+)([eE][-+]?\\d+)?")) {
+            return Double.valueOf(text);
+        }
+        return switch (text) {
+            case "", "~", "null", "Null", "NULL" -> null;
+            case "true", "True", "TRUE" -> true;
+            case "false", "False", "FALSE" -> false;
+            case ".inf" -> Double.POSITIVE_INFINITY;
+            case "-.inf" -> Double.NEGATIVE_INFINITY;
+            case ".nan" -> Double.NaN;
+            default -> text;
+        };
+    }
+}

@@ -1,0 +1,92 @@
+package dev.pystep.pipeline.files;
+
+import dev.pystep.pipeline.files.CsvRecords.Record;
+import java.io.IOException;
+import java.io.StringReader;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * What the first lines of delimited text show.
+ *
+ * @param skipped the records above the header: a title and blank rows
+ * @param width the header's cells
+ * @param regular whether the records below it have as many
+ */
+record CsvHead(char delimiter, int skipped, int width, boolean regular) {
+    /** Of the text to look at. */
+    static final int SAMPLE_CHARS = 1 << 18;
+
+    private static final int SAMPLE_RECORDS = 50;
+    private static final int MAX_TITLE_RECORDS = 20;
+    private static final Pattern NUMBER = Pattern.compile("\\s*-?[\\d.,]+\\s*");
+
+    static CsvHead of(String sample, Format format, CsvOptions options) {
+        List<Character> delimiters = options.delimiter() != null
+                ? List.of(options.delimiter())
+                : format == Format.TSV ? List.of('\t') : List.of(',', ';', '\t', '|');
+        // Of equals the first wins, so a single column is taken to be comma-separated.
+        return delimiters.stream()
+                .map(delimiter -> of(records(sample, delimiter), delimiter, options))
+                .max(Comparator.comparing((CsvHead head) -> head.width > 1)
+                        .thenComparing(head -> head.width > 1 && head.regular)
+                        .thenComparing(head -> head.width > 1 ? -head.skipped : 0)
+                        .thenComparing(CsvHead::width))
+                .orElseThrow();
+    }
+
+    private static List<Record> records(String sample, char delimiter) {
+        CsvRecords reader = new CsvRecords(new StringReader(sample), delimiter, 1);
+        List<Record> records = new ArrayList<>();
+        try {
+            for (Record next; records.size() < SAMPLE_RECORDS && (next = reader.next()) != null; ) {
+                records.add(next);
+            }
+        } catch (IOException e) {
+            // The wrong delimiter, or the sample's end. A real fault shows when the whole file is read.
+        }
+        return records;
+    }
+
+    private static CsvHead of(List<Record> records, char delimiter, CsvOptions options) {
+        int header = nextFilled(records, 0);
+        if (options.skip() == null && options.header()) {
+            header = belowTitle(records, header);
+        }
+        int width = header < records.size() ? records.get(header).cells().size() : 0;
+        boolean regular =
+                records.stream().skip(header).allMatch(row -> row.cells().size() == width || row.isBlank(width));
+        return new CsvHead(delimiter, header, width, regular);
+    }
+
+    private static int nextFilled(List<Record> records, int from) {
+        int at = from;
+        while (at < records.size() && records.get(at).filled() == 0) {
+            at++;
+        }
+        return at;
+    }
+
+    /** A title is narrower than the header, and has one filled cell or a blank row below it. */
+    private static int belowTitle(List<Record> records, int first) {
+        long widest = 0;
+        boolean singleCells = true;
+        for (int at = first; at < Math.min(records.size(), MAX_TITLE_RECORDS); at = nextFilled(records, at + 1)) {
+            Record row = records.get(at);
+            boolean setOff = at > first && (singleCells || records.get(at - 1).filled() == 0);
+            if (setOff && row.filled() > widest && hasOnlyNames(row)) {
+                return at;
+            }
+            widest = Math.max(widest, row.filled());
+            singleCells &= row.filled() == 1 && row.cells().get(0) != null;
+        }
+        return first;
+    }
+
+    private static boolean hasOnlyNames(Record row) {
+        return row.cells().stream()
+                .noneMatch(cell -> cell != null && NUMBER.matcher(cell).matches());
+    }
+}

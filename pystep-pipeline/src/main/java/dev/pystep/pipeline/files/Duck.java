@@ -1,0 +1,159 @@
+package dev.pystep.pipeline.files;
+
+import dev.pystep.PystepException;
+import dev.pystep.internal.TempFolder;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.arrow.c.ArrowArrayStream;
+import org.apache.arrow.c.Data;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.duckdb.DuckDBConnection;
+import org.duckdb.DuckDBDriver;
+import org.duckdb.DuckDBResultSet;
+
+/** The only class that opens DuckDB, with every setting that keeps it exact, offline and within bounds. */
+public final class Duck implements AutoCloseable {
+    /** The name under which {@link #consume} offers its rows. */
+    static final String STREAM = "pystep_rows";
+
+    private static final int BATCH_ROWS = Integer.getInteger("pystep.batch", 16_384);
+
+    /** A query's rows. Closing ends the query. */
+    record Rows(ArrowReader reader, DuckDBConnection connection) implements AutoCloseable {
+        @Override
+        public void close() throws IOException, SQLException {
+            try (connection) {
+                reader.close();
+            }
+        }
+    }
+
+    private final TempFolder folder;
+    private final BufferAllocator allocator;
+    private final DuckDBConnection database;
+    private final AtomicInteger files = new AtomicInteger();
+
+    /** The folder and the allocator must outlive this. */
+    public Duck(TempFolder folder, BufferAllocator allocator) {
+        this.folder = folder;
+        this.allocator = allocator;
+        Properties settings = new Properties();
+        settings.put("jdbc_stream_results", "true");
+        settings.put("autoinstall_known_extensions", "false");
+        settings.put("autoload_known_extensions", "false");
+        settings.put("temp_directory", folder.path().resolve("duckdb").toString());
+        settings.put("enable_external_file_cache", "false");
+        // Else a batch's text may not pass 2 GiB, and JSON and UUID fields come out as plain text.
+        settings.put("arrow_large_buffer_size", "true");
+        settings.put("arrow_lossless_conversion", "true");
+        try {
+            database = (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings);
+            try (Statement statement = database.createStatement()) {
+                statement.execute("set global TimeZone = 'UTC'");
+                statement.execute(System.getProperty("pystep.sql", "select 1"));
+            }
+        } catch (SQLException | LinkageError e) {
+            throw new PystepException(PystepException.Code.ENVIRONMENT, "Cannot start DuckDB: " + e, e);
+        }
+    }
+
+    BufferAllocator allocator() {
+        return allocator;
+    }
+
+    /** A path for a file that lasts until the run ends. */
+    public Path newFile() {
+        return folder.path().resolve("file-" + files.incrementAndGet());
+    }
+
+    /** A small result, each value as JDBC gives it. */
+    List<List<Object>> fetch(String query) throws SQLException {
+        try (DuckDBConnection connection = database.duplicate();
+                Statement statement = connection.createStatement();
+                ResultSet result = statement.executeQuery(query)) {
+            List<List<Object>> rows = new ArrayList<>();
+            while (result.next()) {
+                List<Object> row = new ArrayList<>();
+                for (int i = 1; i <= result.getMetaData().getColumnCount(); i++) {
+                    row.add(result.getObject(i));
+                }
+                rows.add(row);
+            }
+            return rows;
+        }
+    }
+
+    Rows stream(String query) throws SQLException {
+        DuckDBConnection connection = database.duplicate();
+        try {
+            PreparedStatement statement = connection.prepareStatement(query);
+            DuckDBResultSet result = (DuckDBResultSet) statement.executeQuery();
+            return new Rows((ArrowReader) result.arrowExportStream(allocator, BATCH_ROWS), connection);
+        } catch (SQLException | RuntimeException e) {
+            connection.close();
+            throw e;
+        }
+    }
+
+    /** Runs a statement that reads these rows once, as {@link #STREAM}, from DuckDB's own threads. */
+    void consume(ArrowReader rows, String sql) throws SQLException {
+        try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(allocator)) {
+            Data.exportArrayStream(allocator, rows, stream);
+            try (DuckDBConnection connection = database.duplicate();
+                    Statement statement = connection.createStatement()) {
+                connection.registerArrowStream(STREAM, stream);
+                statement.execute(sql);
+            } finally {
+                if (stream.snapshot().release != 0) {
+                    stream.release();
+                }
+            }
+        }
+    }
+
+    static String literal(Object text) {
+        return "'" + text.toString().replace("'", "''") + "'";
+    }
+
+    static String identifier(String name) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+    }
+
+    /** A path for a reader function, which would otherwise take it as a pattern. */
+    static String exactPath(Path file) {
+        return literal(file.toAbsolutePath().toString().replaceAll("[\\[*?]", "[$0]"));
+    }
+
+    /** The cause of a failure in a user's words: without our SQL, and without DuckDB's advice on its own options. */
+    static String explain(Exception failure) {
+        if (failure instanceof NoSuchFileException) {
+            return "there is no such file";
+        }
+        if (failure instanceof AccessDeniedException) {
+            return "permission is denied";
+        }
+        String message = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
+        return message.lines().findFirst().orElse("").replaceAll("^(.*?\\b[A-Z][\\w ]* Error: )+", "");
+    }
+
+    @Override
+    public void close() {
+        try {
+            database.close();
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}

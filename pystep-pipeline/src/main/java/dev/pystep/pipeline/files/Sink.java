@@ -1,0 +1,149 @@
+package dev.pystep.pipeline.files;
+
+import dev.pystep.PystepException;
+import dev.pystep.internal.columns.Vectors;
+import dev.pystep.internal.types.ValueType;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** Writes rows to a file through DuckDB, which pulls them from here as it needs them. */
+public final class Sink extends ArrowReader {
+    private static final long GROUP_ROWS = 122_880;
+
+    private final ArrowReader rows;
+    private final long groupRows;
+    private final List<Field> fields;
+    private final Place place;
+    private final List<ValueType> types;
+    /** DuckDB would hand an exception back as mere text. */
+    private volatile @Nullable Throwable failure;
+
+    private Sink(ArrowReader rows, Place place, long groupRows, Duck duck) throws IOException {
+        super(duck.allocator());
+        this.rows = rows;
+        this.place = place;
+        this.groupRows = groupRows;
+        fields = rows.getVectorSchemaRoot().getSchema().getFields();
+        types = fields.stream().map(ValueType::of).toList();
+    }
+
+    /** Writes all the rows to the file, in the form that the place asks for. The caller closes them. */
+    public static void write(ArrowReader rows, Place place, Path file, Duck duck) throws IOException {
+        write(rows, place, file, GROUP_ROWS, duck);
+    }
+
+    /** The same, with a Parquet file's row groups of about this size. */
+    static void write(ArrowReader rows, Place place, Path file, long groupRows, Duck duck) throws IOException {
+        Sink sink = new Sink(rows, place, groupRows, duck);
+        try {
+            sink.writeTo(file, duck);
+        } catch (SQLException e) {
+            if (sink.failure == null) {
+                throw unwritable(place, Duck.explain(e), e);
+            }
+        }
+        if (sink.failure instanceof RuntimeException failure) {
+            throw failure;
+        }
+        if (sink.failure != null) {
+            throw new IOException(sink.failure);
+        }
+    }
+
+    private void writeTo(Path file, Duck duck) throws IOException, SQLException {
+        checkNames(fields, place);
+        for (ValueType type : types) {
+            Representable.typeProblem(type, place.format()).ifPresent(why -> refuse(type, why));
+        }
+        if (!types.isEmpty()) {
+            String columns = types.stream().map(this::expression).collect(Collectors.joining(", "));
+            duck.consume(
+                    this,
+                    "copy (select " + columns + " from " + Duck.STREAM + ") to " + Duck.literal(file) + " (" + options()
+                            + ", use_tmp_file false)");
+        } else if (rows.loadNextBatch() || place.format() == Format.PARQUET) {
+            throw unwritable(place, "there are no fields. Declare some with `returns`", null);
+        } else {
+            Files.createFile(file);
+        }
+    }
+
+    static void checkNames(List<Field> fields, Place place) {
+        Names.conflict(fields.stream().map(Field::getName).toList()).ifPresent(why -> {
+            throw unwritable(place, why, null);
+        });
+    }
+
+    private String expression(ValueType type) {
+        String name = Duck.identifier(type.field().getName());
+        boolean asJson = place.format().isDelimited() && !type.children().isEmpty();
+        return asJson ? "to_json(" + name + ") as " + name : name;
+    }
+
+    private String options() throws IOException {
+        char delimiter =
+                Objects.requireNonNullElse(place.options().delimiter(), place.format() == Format.TSV ? '\t' : ',');
+        return switch (place.format()) {
+            case CSV, TSV -> "format csv, header true, delimiter " + Duck.literal(delimiter);
+            case JSONL -> "format json";
+            case PARQUET ->
+                "format parquet, row_group_size " + groupRows
+                        + ArrowFooter.encode(fields)
+                                .map(entry -> ", kv_metadata {" + Duck.literal(ArrowFooter.KEY) + ": "
+                                        + Duck.literal(entry) + "}")
+                                .orElse("");
+        };
+    }
+
+    @Override
+    protected Schema readSchema() {
+        return new Schema(place.format() == Format.PARQUET ? ArrowFooter.stored(fields) : fields);
+    }
+
+    @Override
+    public boolean loadNextBatch() throws IOException {
+        try {
+            getVectorSchemaRoot().clear();
+            if (failure != null || !rows.loadNextBatch()) {
+                return false;
+            }
+            VectorSchemaRoot batch = rows.getVectorSchemaRoot();
+            for (int i = 0; place.format() != Format.PARQUET && i < types.size(); i++) {
+                ValueType type = types.get(i);
+                Representable.valueProblem(batch.getVector(i), type, place.format() == Format.JSONL)
+                        .ifPresent(why -> refuse(type, why));
+            }
+            Vectors.share(batch, getVectorSchemaRoot());
+            return true;
+        } catch (IOException | RuntimeException | Error e) {
+            failure = e;
+            return false;
+        }
+    }
+
+    private void refuse(ValueType type, String why) {
+        throw unwritable(place, "the field '" + type.field().getName() + "' " + why, null);
+    }
+
+    static PystepException unwritable(Place place, String why, @Nullable Throwable cause) {
+        return new PystepException(PystepException.Code.DATA, "Cannot write " + place.label() + ": " + why, cause);
+    }
+
+    @Override
+    public long bytesRead() {
+        return 0;
+    }
+
+    @Override
+    protected void closeReadSource() {}
+}

@@ -1,0 +1,64 @@
+package dev.pystep.pipeline.files;
+
+import dev.pystep.pipeline.files.CsvRecords.Record;
+import java.io.IOException;
+import java.io.Reader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The start of a CSV output, laid out for a terminal. */
+public final class TextTable {
+    private static final int MAX_ROWS = 40;
+    private static final int MAX_WIDTH = 40;
+
+    private TextTable() {}
+
+    public static String of(Path csv) throws IOException {
+        List<List<String>> rows = new ArrayList<>();
+        long more = 0;
+        try (Reader text = Files.newBufferedReader(csv)) {
+            CsvRecords records = new CsvRecords(text, ',', 1);
+            for (Record record; (record = records.next()) != null; ) {
+                if (rows.size() <= MAX_ROWS) {
+                    rows.add(record.cells().stream().map(TextTable::shown).toList());
+                } else {
+                    more++;
+                }
+            }
+        }
+        if (rows.isEmpty()) {
+            return "";
+        }
+        int[] widths = new int[rows.get(0).size()];
+        for (List<String> row : rows) {
+            Arrays.setAll(widths, i -> Math.max(widths[i], length(row.get(i))));
+        }
+        rows.add(1, Arrays.stream(widths).mapToObj("─"::repeat).toList());
+        StringBuilder table = new StringBuilder();
+        for (List<String> row : rows) {
+            StringBuilder line = new StringBuilder();
+            for (int i = 0; i < widths.length; i++) {
+                line.append(row.get(i)).append(" ".repeat(widths[i] - length(row.get(i)) + 2));
+            }
+            table.append(line.toString().stripTrailing()).append('\n');
+        }
+        String rest =
+                String.format(Locale.ROOT, "… and %,d more rows: write them to a file with -o, or to a pipe\n", more);
+        return table + (more == 0 ? "" : rest);
+    }
+
+    /** Control characters are not passed on: a terminal would obey them. */
+    private static String shown(@Nullable String cell) {
+        String text = cell == null ? "" : cell.isEmpty() ? "\"\"" : cell.replaceAll("\\p{Cc}", "·");
+        return length(text) <= MAX_WIDTH ? text : text.substring(0, text.offsetByCodePoints(0, MAX_WIDTH - 1)) + "…";
+    }
+
+    private static int length(String text) {
+        return text.codePointCount(0, text.length());
+    }
+}
