@@ -6,7 +6,7 @@ import json
 import socket
 import struct
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, BinaryIO
 
 VERSION = 1
 
@@ -16,9 +16,9 @@ _HEAD = struct.Struct("<III")
 
 
 class Channel:
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: socket.socket, reader: BinaryIO) -> None:
         self._connection = connection
-        self._read = connection.makefile("rb", 1 << 16).read
+        self._read = reader.read
 
     def receive(self) -> tuple[int, list[bytes]] | None:
         """The next message, or None once the JVM has no more."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import reprlib
 from collections.abc import Iterable
 from typing import NamedTuple, Optional
@@ -48,6 +47,8 @@ def show(value: object) -> str:
 
 def nearest(name: object, known: Iterable[str]) -> str:
     """A suggestion to append to a message, or nothing."""
+    import difflib
+
     by_case = {each.lower(): each for each in known}
     close = difflib.get_close_matches(str(name).lower(), by_case, 1)
     return f" (did you mean {by_case[close[0]]!r}?)" if close else ""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import takewhile
 from operator import is_
 from typing import Any
 
@@ -21,14 +21,14 @@ class InputField:
         self._described = described
         self._view = view
         self._cast = type_of(described["cast"], view) if "cast" in described else None
-        # A cast starts from the exact value, not from a decimal's float.
-        self._source = type_of(described, View(timezone=view.timezone)) if self._cast else self.type
+        #: Takes this field's column from the parts, as the script sees it.
+        self.decode = self.type.decode
+        if self._cast:
+            # A cast starts from the exact value, not from a decimal's float.
+            source, cast = type_of(described, View(timezone=view.timezone)), self._cast
+            self.decode = lambda parts, count: self._converted(source.decode(parts, count), cast)
         self.mutable = (self._cast or self.type).mutable
         self.exact = self._cast is None and self.type.exact
-
-    def decode(self, parts: Iterator[bytes], count: int) -> list[Any]:
-        values = self._source.decode(parts, count)
-        return values if self._cast is None else self._converted(values, self._cast)
 
     def decode_exactly(self, parts: Iterator[bytes], count: int) -> list[Any]:
         """As `decode`, but no decimal becomes a float."""
@@ -51,22 +51,27 @@ class InputField:
 class Batch:
     """Consecutive input rows: the columns that crossed over, and no others."""
 
-    def __init__(self, fields: Sequence[InputField], count: int, parts: Iterator[bytes]) -> None:
+    def __init__(self, fields: dict[str, InputField], count: int, parts: list[bytes]) -> None:
         self.count = count
         self.columns: dict[str, list[Any]] = {}
-        self._stored: dict[str, tuple[InputField, list[bytes]]] = {}
+        self._fields = fields
+        self._parts = parts
         self._pristine: dict[str, list[Any]] = {}
-        for field in fields:
-            stored = list(islice(parts, field.part_count))
-            self._stored[field.name] = field, stored
-            self.columns[field.name] = field.decode(iter(stored), count)
+        rest = iter(parts)
+        for name, field in fields.items():
+            self.columns[name] = field.decode(rest, count)
+
+    def _stored(self, name: str) -> Iterator[bytes]:
+        """The parts from this field's on."""
+        before = takewhile(lambda field: field.name != name, self._fields.values())
+        return iter(self._parts[sum(field.part_count for field in before) :])
 
     def unchanged(self, name: str, values: list[Any], rows: Sequence[int]) -> bool | list[bool]:
         """Which values are still those of these rows: all, none that matter, or a flag for each.
 
         A value that would come out the same anyway is not worth a flag.
         """
-        field = self._stored[name][0]
+        field = self._fields[name]
         before = self.pristine(name, rows)
         if field.mutable:
             flags = list(map(same, values, before))
@@ -80,15 +85,14 @@ class Batch:
 
     def pristine(self, name: str, rows: Sequence[int]) -> list[Any]:
         """These rows' values as the script got them, even if it has changed them in place."""
-        field, stored = self._stored[name]
+        field = self._fields[name]
         if field.mutable and name not in self._pristine:
-            self._pristine[name] = field.decode(iter(stored), self.count)
+            self._pristine[name] = field.decode(self._stored(name), self.count)
         return _pick(self._pristine.get(name, self.columns[name]), rows)
 
     def originals(self, name: str, rows: Sequence[int]) -> list[Any]:
         """These rows' values at their full precision, to be converted to another type."""
-        field, stored = self._stored[name]
-        return _pick(field.decode_exactly(iter(stored), self.count), rows)
+        return _pick(self._fields[name].decode_exactly(self._stored(name), self.count), rows)
 
 
 def _pick(column: list[Any], rows: Sequence[int]) -> list[Any]:

@@ -20,7 +20,8 @@ class _Worker:
 
     def __init__(self, folder: str) -> None:
         self._marker = process.row_marker(folder)
-        self._channel = channel.Channel(process.connect(folder))
+        connection = process.connect(folder)
+        self._channel = channel.Channel(connection, process.reader(connection))
 
     def serve(self) -> None:
         self._channel.send_json(channel.HELLO, {"protocol": channel.VERSION})
@@ -33,12 +34,10 @@ class _Worker:
 
     def _answer(self, kind: int, parts: list[bytes]) -> None:
         if kind == channel.BATCH:
-            rest = iter(parts)
-            for message in self._step.run(int.from_bytes(next(rest), "little"), rest):
+            for message in self._step.run(int.from_bytes(parts[0], "little"), parts[1:]):
                 self._channel.send(*message)
         elif kind == channel.SETTLE:
-            rest = iter(parts)
-            self._channel.send(*self._step.settle(int.from_bytes(next(rest), "little"), rest))
+            self._channel.send(*self._step.settle(int.from_bytes(parts[0], "little"), parts[1:]))
         elif kind == channel.COMPILE:
             self._script = Script(**json.loads(parts[0]))
             self._channel.send_json(channel.REPLY, self._script.describe())

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from types import GeneratorType
-from typing import Any
+from collections.abc import Iterable, Mapping
+from types import GeneratorType, SimpleNamespace
+from typing import Any, Protocol
 
 from pystep_worker.errors import Misfit, RowMisfits, show
 from pystep_worker.records import Records, Table
@@ -17,29 +17,45 @@ class PieceFull(Exception):
     """Enough results have gathered to send them before the next call."""
 
 
+class Sink(Protocol):
+    def append(self, result: Any, /) -> None:
+        """Takes the value of one call. May raise Misfit or PieceFull."""
+
+
 class Mode:
     """Gathers the results of consecutive calls."""
 
-    #: Takes the value of one call. Raises Misfit or PieceFull.
-    collect: Callable[[Any], None]
+    def __init__(self, shared: bool) -> None:
+        """`shared` says that a later call might change an earlier call's result."""
+        self._shared = shared
+        self._results: list[Any] = []
+
+    def sink(self) -> Sink:
+        """Where the calls up to the next `take` put their values. A bare list is quickest."""
+        return self if self._shared else self._results
+
+    def append(self, result: Any) -> None:
+        raise NotImplementedError
 
     def take(self, calls: range, misfits: RowMisfits) -> Table:
         """The results of these calls, which are then forgotten. Misfits are noted by row."""
+        results, self._results = self._results, []
+        return self._table(results, calls, misfits)
+
+    def _table(self, results: list[Any], calls: range, misfits: RowMisfits) -> Table:
         raise NotImplementedError
 
 
 class Cell(Mode):
     def __init__(self, column: str, shared: bool) -> None:
-        """`shared` says that a later call might change an earlier call's result."""
+        super().__init__(shared)
         self._column = column
-        self._values: list[Any] = []
-        append = self._values.append
-        self.collect = (lambda value: append(plain(value))) if shared else append
 
-    def take(self, calls: range, misfits: RowMisfits) -> Table:
-        values = self._values.copy()
-        self._values.clear()
-        return Table(calls, {self._column: values})
+    def append(self, result: Any) -> None:
+        self._results.append(plain(result))
+
+    def _table(self, results: list[Any], calls: range, misfits: RowMisfits) -> Table:
+        return Table(calls, {self._column: results})
 
 
 def _snapshot(record: Any) -> Any:
@@ -50,30 +66,31 @@ def _snapshot(record: Any) -> Any:
 
 class Row(Mode):
     def __init__(self, records: Records, shared: bool) -> None:
+        super().__init__(shared)
         self._records = records
-        self._results: list[Any] = []
-        append = self._results.append
-        self.collect = (lambda result: append(_snapshot(result))) if shared else append
 
-    def take(self, calls: range, misfits: RowMisfits) -> Table:
-        table = self._records.table(self._results, calls, misfits)
-        self._results.clear()
-        return table
+    def append(self, result: Any) -> None:
+        self._results.append(_snapshot(result))
+
+    def _table(self, results: list[Any], calls: range, misfits: RowMisfits) -> Table:
+        return self._records.table(results, calls, misfits)
 
 
-class UnpackedRow(Mode):
-    """Mode row, for a `process` that was rewritten to return a tuple with these keys."""
+class UnpackedRow(Row):
+    """For a `process` that was rewritten to return a tuple with these keys."""
 
     def __init__(self, records: Records, shared: bool, keys: list[str]) -> None:
-        self._records = records
+        super().__init__(records, shared)
         self._keys = keys
-        self._values: list[Any] = []
-        extend = self._values.extend
-        self.collect = (lambda values: extend(plain(values))) if shared else extend
 
-    def take(self, calls: range, misfits: RowMisfits) -> Table:
-        columns = {key: self._values[at :: len(self._keys)] for at, key in enumerate(self._keys)}
-        self._values.clear()
+    def sink(self) -> Sink:
+        return self if self._shared else SimpleNamespace(append=self._results.extend)
+
+    def append(self, result: Any) -> None:
+        self._results += plain(result)
+
+    def _table(self, results: list[Any], calls: range, misfits: RowMisfits) -> Table:
+        columns = {key: results[at :: len(self._keys)] for at, key in enumerate(self._keys)}
         try:
             return self._records.table_of_columns(columns, calls)
         except Misfit as misfit:
@@ -83,14 +100,15 @@ class UnpackedRow(Mode):
 
 class Rows(Mode):
     def __init__(self, records: Records, shared: bool, marker: memoryview) -> None:
+        super().__init__(shared)
         self._records = records
-        self._shared = shared
         self._marker = marker
-        self._results: list[Any] = []
         self._rows: list[int] = []
-        self.collect = self._collect
 
-    def _collect(self, result: Any) -> None:
+    def sink(self) -> Sink:
+        return self
+
+    def append(self, result: Any) -> None:
         if result is None:
             return
         results = self._expand(result)
@@ -111,8 +129,8 @@ class Rows(Mode):
             result = [result]
         return list(map(_snapshot, result)) if self._shared else result
 
-    def take(self, calls: range, misfits: RowMisfits) -> Table:
-        results, rows, self._results, self._rows = self._results, self._rows, [], []
+    def _table(self, results: list[Any], calls: range, misfits: RowMisfits) -> Table:
+        rows, self._rows = self._rows, []
         return self._records.table(results, rows, misfits)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import pickle
 import struct
-from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -21,37 +20,10 @@ from pystep_worker.values import SCALARS, plain
 _NEW, _KEPT, _MIXED = b"n", b"k", b"m"
 
 
-class Piece(NamedTuple):
-    """Results by column, with the values that the script left alone told apart."""
-
-    rows: Sequence[int]
-    #: None for a column that was kept whole; else its values, of which some may be Kept.
-    columns: dict[str, list[Any] | None]
-    #: The columns in which some are.
-    mixed: set[str]
-
-    def before(self, row: int) -> Piece:
-        end = bisect_left(self.rows, row)
-        columns = {name: each and each[:end] for name, each in self.columns.items()}
-        return Piece(self.rows[:end], columns, self.mixed)
-
-
-def piece_of(table: Table, batch: Batch) -> Piece:
-    piece = Piece(table.rows, {}, set())
-    for name, values in table.columns.items():
-        flags = name in batch.columns and batch.unchanged(name, values, table.rows)
-        if isinstance(flags, list):
-            values = [Kept if flag else value for flag, value in zip(flags, values)]
-        if isinstance(flags, list) or name in table.partial:
-            piece.mixed.add(name)
-        piece.columns[name] = None if flags is True else values
-    return piece
-
-
 class Output:
     kind: int
 
-    def encode(self, piece: Piece, batch: Batch, misfits: RowMisfits) -> list[bytes]:
+    def encode(self, table: Table, batch: Batch, misfits: RowMisfits) -> list[bytes]:
         """The parts that follow a message's head. They are of no use if a misfit was noted."""
         raise NotImplementedError
 
@@ -71,13 +43,13 @@ class Declared(Output):
         self.names = [field["name"] for field in fields]
         self.retyped = {field["name"] for field in fields if field["retyped"]}
 
-    def encode(self, piece: Piece, batch: Batch, misfits: RowMisfits) -> list[bytes]:
-        rows = piece.rows
+    def encode(self, table: Table, batch: Batch, misfits: RowMisfits) -> list[bytes]:
+        rows = table.rows
         states = []
         parts = [b"" if type(rows) is range else struct.pack(f"{len(rows)}i", *rows), b""]
         for name, type_, retyped in self._fields:
-            values = piece.columns.get(name)
-            state = _KEPT if values is None else _MIXED if name in piece.mixed else _NEW
+            values = table.columns.get(name)
+            state = _KEPT if values is None else _MIXED if name in table.partial else _NEW
             if retyped and state != _NEW:
                 originals = batch.originals(name, rows)
                 values = [o if v is Kept else v for v, o in zip(values or originals, originals)]
@@ -109,20 +81,20 @@ class Drafted(Output):
         self._inputs = {field.name: field.type for field in inputs}
         self._passed = passed
 
-    def encode(self, piece: Piece, batch: Batch, misfits: RowMisfits) -> list[bytes]:
+    def encode(self, table: Table, batch: Batch, misfits: RowMisfits) -> list[bytes]:
         columns: dict[str, list[Any] | None] = dict.fromkeys(self._passed)
         evidence = {name: _Evidence(Shape(), True) for name in self._passed}
-        for name, values in piece.columns.items():
-            seen = new = columns[name] = values and self._plain(name, values, piece.rows, misfits)
-            if new is None or name in piece.mixed:
-                before = batch.pristine(name, piece.rows)
+        for name, values in table.columns.items():
+            seen = new = columns[name] = values and self._plain(name, values, table.rows, misfits)
+            if new is None or name in table.partial:
+                before = batch.pristine(name, table.rows)
                 seen = [b if v is Kept else v for v, b in zip(new or before, before)]
                 new = [value for value in new or () if value is not Kept]
             fits = name in self._inputs and self._inputs[name].holds(new)
             evidence[name] = _Evidence(Shape.of(seen or ()), fits)
         return [
-            pickle.dumps(evidence) if piece.rows else b"",
-            pickle.dumps(Piece(piece.rows, columns, piece.mixed), pickle.HIGHEST_PROTOCOL),
+            pickle.dumps(evidence) if table.rows else b"",
+            pickle.dumps(Table(table.rows, columns, table.partial), pickle.HIGHEST_PROTOCOL),
         ]
 
     @staticmethod
@@ -158,9 +130,9 @@ def infer(pickled_evidence: Sequence[bytes]) -> dict[str, Any]:
     return {"fields": fields, "notes": notes}
 
 
-def settled(pickled_piece: bytes, names: Sequence[str]) -> Piece:
-    """A draft's piece, with nulls for the fields that only other pieces have."""
-    piece: Piece = pickle.loads(pickled_piece)
+def settled(pickled: bytes, names: Sequence[str]) -> Table:
+    """A draft's results, with nulls for the fields that only other drafts have."""
+    table: Table = pickle.loads(pickled)
     for name in names:
-        piece.columns.setdefault(name, [None] * len(piece.rows))
-    return piece
+        table.columns.setdefault(name, [None] * len(table.rows))
+    return table

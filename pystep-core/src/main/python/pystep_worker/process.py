@@ -8,6 +8,7 @@ import os
 import signal
 import socket
 import sys
+from typing import BinaryIO
 
 
 class Stopped(BaseException):
@@ -59,6 +60,11 @@ def connect(folder: str) -> socket.socket:
 
     os.register_at_fork(after_in_child=leave)
     return connection
+
+
+def reader(connection: socket.socket) -> BinaryIO:
+    """Unlike that of makefile(), this one runs no Python code for a read."""
+    return open(connection.fileno(), "rb", 1 << 16, closefd=False)
 
 
 def _stop(*_: object) -> None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from itertools import chain
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from pystep_worker.errors import MAX_FIELDS, Failure, Misfit, RowMisfits, StepError, nearest, show
+from pystep_worker.inputs import Batch
 from pystep_worker.structures import Structure
 from pystep_worker.values import plain
 
@@ -17,14 +19,37 @@ class Kept:
     """As a value in a column of results: the input row's own value."""
 
 
-class Table(NamedTuple):
+class Table:
     """Results by column. Output fields that are not here keep their input values."""
 
-    #: For each result, its row in the batch.
-    rows: Sequence[int]
-    columns: dict[str, list[Any]]
-    #: The columns that may hold Kept.
-    partial: Collection[str] = ()
+    __slots__ = ("columns", "partial", "rows")
+
+    def __init__(
+        self, rows: Sequence[int], columns: dict[str, Any], partial: Collection[str] = ()
+    ) -> None:
+        #: For each result, its row in the batch.
+        self.rows = rows
+        #: Each field's values; None once it is known that they are all the input's own.
+        self.columns: dict[str, list[Any] | None] = columns
+        #: The columns that may hold Kept.
+        self.partial = partial
+
+    def before(self, row: int) -> Table:
+        end = bisect_left(self.rows, row)
+        columns = {name: each and each[:end] for name, each in self.columns.items()}
+        return Table(self.rows[:end], columns, self.partial)
+
+    def mark_kept(self, batch: Batch) -> Table:
+        """Tells apart the values that the script left alone."""
+        for name in batch.columns:
+            values = self.columns.get(name)
+            flags = values is not None and batch.unchanged(name, values, self.rows)
+            if flags is True:
+                self.columns[name] = None
+            elif flags and values:
+                self.columns[name] = [Kept if flag else each for flag, each in zip(flags, values)]
+                self.partial = {*self.partial, name}
+        return self
 
 
 class Records:

@@ -13,9 +13,9 @@ from pystep_worker.analysis.unpacking import unpack
 from pystep_worker.errors import Failure, Misfit, RowMisfits
 from pystep_worker.inputs import Batch, InputField
 from pystep_worker.modes import Cell, Mode, PieceFull, Row, Rows, UnpackedRow
-from pystep_worker.outputs import Declared, Drafted, Output, Piece, piece_of, settled
+from pystep_worker.outputs import Declared, Drafted, Output, settled
 from pystep_worker.process import Stopped
-from pystep_worker.records import Records
+from pystep_worker.records import Records, Table
 from pystep_worker.script import Script
 from pystep_worker.structures import Dicts, Structure, Unpacked
 from pystep_worker.types import View
@@ -41,10 +41,10 @@ class Step:
         used = [name for name in self._names if use is None or name in use.keys]
         # A field that changes its type must cross over, whether or not the script looks at it.
         crossing = {*used, *(field["name"] for field in step["output"] or () if field["retyped"])}
-        self._crossing = [field for field in self._inputs if field.name in crossing]
-        self.crossing = [field.name for field in self._crossing]
+        self._crossing = {field.name: field for field in self._inputs if field.name in crossing}
+        self.crossing = list(self._crossing)
 
-        mutable = {field.name for field in self._crossing if field.mutable}
+        mutable = {field.name for field in self._inputs if field.mutable}
         unpacked = use and unpack(use, used, mutable, one_row=step["mode"] == "row")
         self._structure: Structure = Unpacked(used) if unpacked else Dicts(used)
         if unpacked:
@@ -59,6 +59,8 @@ class Step:
         else:
             self._output = Declared(step["output"], self._view)
         self._settling: Declared | None = None
+        # Kept from batch to batch, since a range would make each number anew.
+        self._numbers: list[int] = []
 
         # A batch is many thousand young objects and no garbage: look for cycles less often.
         gc.freeze()
@@ -73,16 +75,19 @@ class Step:
             return Rows(records, shared, self._marker)
         return Row(records, shared) if keys is None else UnpackedRow(records, shared, keys)
 
-    def run(self, count: int, parts: Iterator[bytes]) -> Iterator[Message]:
+    def run(self, count: int, parts: list[bytes]) -> Iterator[Message]:
         """Calls the script for each row of a batch, up to the first that fails."""
         batch = Batch(self._crossing, count, parts)
-        calls = zip(range(count), *self._structure.arguments(batch))
+        if len(self._numbers) != count:
+            self._numbers = list(range(count))
+        calls = zip(self._numbers, *self._structure.arguments(batch))
         start = 0
         while start < count:
             end, failure = self._call(calls, start, count)
             misfits: RowMisfits = {}
-            piece = piece_of(self._mode.take(range(start, end), misfits), batch)
-            yield self._message(self._output, piece, batch, range(start, end), misfits, failure)
+            done = range(start, end)
+            table = self._mode.take(done, misfits).mark_kept(batch)
+            yield self._message(self._output, table, batch, done, misfits, failure)
             if failure or misfits:
                 return
             start = end
@@ -93,7 +98,7 @@ class Step:
         marker[0] = start
         try:
             self._script.init()
-            self._structure.loop(self._process, calls, self._mode.collect, marker)
+            self._structure.loop(self._process, calls, self._mode.sink(), marker)
             return count, None
         except PieceFull:
             return marker[0] + 1, None
@@ -106,20 +111,22 @@ class Step:
         finally:
             marker[0] = _NO_ROW
 
-    def settle(self, count: int, parts: Iterator[bytes]) -> Message:
+    def settle(self, count: int, parts: list[bytes]) -> Message:
         """Converts a draft to the inferred fields, which are the same for each draft."""
-        plan, head, draft = next(parts), next(parts), next(parts)
+        plan, head, draft, *columns = parts
         if self._settling is None:
             self._settling = Declared(json.loads(plan), self._view)
         retyped = self._settling.retyped
-        batch = Batch([field for field in self._inputs if field.name in retyped], count, parts)
-        piece = settled(draft, self._settling.names)
-        return self._message(self._settling, piece, batch, range(*_HEAD.unpack(head)[:2]), {}, None)
+        batch = Batch(
+            {each.name: each for each in self._inputs if each.name in retyped}, count, columns
+        )
+        table = settled(draft, self._settling.names)
+        return self._message(self._settling, table, batch, range(*_HEAD.unpack(head)[:2]), {}, None)
 
     def _message(
         self,
         output: Output,
-        piece: Piece,
+        table: Table,
         batch: Batch,
         calls: range,
         misfits: RowMisfits,
@@ -127,13 +134,13 @@ class Step:
     ) -> Message:
         """The results of the calls before the first failure, and that failure."""
         end = calls.stop
-        parts = output.encode(piece, batch, misfits)
+        parts = output.encode(table, batch, misfits)
         if misfits:
             end = min(misfits)
             failure = self._bad_result(*misfits[end])
-            piece = piece.before(end)
-            parts = output.encode(piece, batch, {})
-        head = _HEAD.pack(calls.start, end, len(piece.rows))
+            table = table.before(end)
+            parts = output.encode(table, batch, {})
+        head = _HEAD.pack(calls.start, end, len(table.rows))
         return output.kind, [
             head,
             json.dumps(failure._asdict()).encode() if failure else b"",

@@ -9,8 +9,8 @@ from typing import Any
 
 from pystep_worker.inputs import Batch
 
-# Calls `process` for each item, a row's number and then its arguments, and collects the results.
-Loop = Callable[[Callable[..., Any], Iterator[Any], Callable[[Any], None], memoryview], None]
+# Calls `process` for each item, a row's number and then its arguments, into a mode's sink.
+Loop = Callable[[Callable[..., Any], Iterator[Any], Any, memoryview], None]
 
 
 def _generated(source: str, **names: Any) -> Any:
@@ -22,9 +22,9 @@ def _generated(source: str, **names: Any) -> Any:
 def _loop(arity: int) -> Loop:
     arguments = "".join(f"a{at}, " for at in range(arity))
     loop: Loop = _generated(
-        "def generated(process, calls, collect, marker):\n"
+        "def generated(process, calls, sink, marker):\n"
         f"    for marker[0], {arguments} in calls:\n"
-        f"        collect(process({arguments}))"
+        f"        sink.append(process({arguments}))"
     )
     return loop
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import decimal
 import enum
 import functools
@@ -18,7 +17,7 @@ from pystep_worker.analysis import library
 from pystep_worker.errors import MAX_DEPTH
 from pystep_worker.values import SCALARS
 
-_IMMUTABLE = (*SCALARS, complex, range, slice, re.Pattern, tzinfo, enum.Enum, dataclasses.Field)
+_IMMUTABLE = (*SCALARS, complex, range, slice, re.Pattern, tzinfo, enum.Enum)
 # Libraries whose instances no pure call can change.
 _VALUE_LIBRARIES = frozenset("fractions ipaddress operator pathlib string _struct typing".split())
 _SEQUENCES = (list, set, bytearray, deque)

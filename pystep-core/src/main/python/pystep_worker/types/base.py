@@ -81,7 +81,9 @@ class Scalar(Type):
 
     def decode(self, parts: Parts, count: int) -> list[Any]:
         bitmap = next(parts)
-        stored = set_nulls(self.layout.read(parts, count), bitmap)
+        stored = self.layout.read(parts, count)
+        if bitmap:
+            set_nulls(stored, bitmap)
         if self.direct:
             return stored
         load = self.load
@@ -96,19 +98,23 @@ class Scalar(Type):
 
     def encode(self, values: Sequence[Any], parts: list[bytes]) -> Misfits:
         if self.direct:
-            classes = set(map(type, values))
-            nulls = NoneType in classes
-            classes.discard(NoneType)
-            if classes <= self.classes:
-                try:
-                    parts += self._write(values, nulls)
-                    return {}
-                except (OverflowError, ValueError, struct.error):
-                    pass  # The way value by value finds the one at fault.
+            try:
+                parts += self.write_directly(values)
+                return {}
+            except (OverflowError, TypeError, ValueError, struct.error):
+                pass  # The way value by value converts, or finds the one at fault.
         misfits: Misfits = {}
         stored = convert_each(values, self.store, misfits)
         parts += self._write(stored, None in stored)
         return misfits
+
+    def write_directly(self, values: Sequence[Any]) -> list[bytes]:
+        classes = set(map(type, values))
+        if classes <= self.classes:
+            return [b"", *self.layout.write(values)]
+        if not classes - {NoneType} <= self.classes:
+            raise TypeError
+        return self._write(values, nulls=True)
 
     def _write(self, stored: Sequence[Any], nulls: bool) -> list[bytes]:
         if not nulls:

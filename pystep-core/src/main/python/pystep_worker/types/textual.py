@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Sequence
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -63,6 +64,13 @@ class String(Scalar):
         super().__init__(name)
         self._length = length
         self.direct = length is None
+
+    def write_directly(self, values: Sequence[Any]) -> list[bytes]:
+        try:
+            # Joining checks the classes too.
+            return [b"", *self.layout.write(values)]
+        except TypeError:
+            return super().write_directly(values)
 
     def store(self, value: Any) -> str:
         if type(value) in (list, dict):

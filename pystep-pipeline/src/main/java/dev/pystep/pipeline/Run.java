@@ -7,6 +7,7 @@ import dev.pystep.pipeline.Pipeline.Step;
 import dev.pystep.pipeline.files.ColumnCarry;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.ReadAhead;
 import dev.pystep.pipeline.files.Sink;
 import dev.pystep.pipeline.files.Source;
 import dev.pystep.pipeline.files.Staging;
@@ -121,11 +122,8 @@ public final class Run implements AutoCloseable {
             read(step.name(), duck, allocator, rows -> Sink.write(rows, output, file, duck));
             return;
         }
-        listener.expect(step.name(), carry.rest().rows());
-        try (ArrowReader rest = carry.rest().read(duck);
-                ArrowReader results = python.apply(step.python(), rest)) {
-            carry.write(results, output, file, duck);
-        }
+        listener.expect(step.name(), Objects.requireNonNull(source).rows());
+        carry.write(rows -> python.apply(step.python(), rows), output, file, duck);
     }
 
     private void read(String name, Duck duck, BufferAllocator allocator, Reading reading) throws IOException {
@@ -142,7 +140,14 @@ public final class Run implements AutoCloseable {
         try (ArrowReader rows = source != null
                 ? source.read(duck)
                 : new ArrowStreamReader(FileChannel.open(Objects.requireNonNull(spool).file), allocator)) {
-            reading.read(rows);
+            readAhead(rows, allocator, reading);
+        }
+    }
+
+    /** Each input and each step has a thread of its own, so that reading, Python and writing overlap. */
+    private static void readAhead(ArrowReader rows, BufferAllocator allocator, Reading reading) throws IOException {
+        try (ArrowReader ahead = new ReadAhead(rows, allocator)) {
+            reading.read(ahead);
         }
     }
 
@@ -154,7 +159,7 @@ public final class Run implements AutoCloseable {
         }
         read(step.from(), duck, allocator, input -> {
             try (ArrowReader results = python.apply(step.python(), input)) {
-                reading.read(results);
+                readAhead(results, allocator, reading);
             }
         });
     }

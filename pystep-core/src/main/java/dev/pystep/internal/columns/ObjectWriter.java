@@ -70,7 +70,13 @@ public final class ObjectWriter {
                 require(width == 8 || (float) number == number || Double.isNaN(number));
                 var unused = width == 8 ? data.putDouble(number) : data.putFloat((float) number);
             }
-            case SIGNED, UNSIGNED -> putInteger(exactly(value).toBigIntegerExact(), type, data);
+            case SIGNED, UNSIGNED -> {
+                if (value instanceof Long whole && width == 8 && (whole >= 0 || type.kind() == Kind.SIGNED)) {
+                    data.putLong(whole);
+                } else {
+                    putInteger(exactly(value).toBigIntegerExact(), type, data);
+                }
+            }
             case DECIMAL -> {
                 BigDecimal scaled = exactly(value).setScale(type.decimal().getScale());
                 require(scaled.precision() <= type.decimal().getPrecision());

@@ -1,5 +1,7 @@
 package dev.pystep.internal.columns;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.function.IntPredicate;
@@ -8,6 +10,8 @@ import java.util.function.IntPredicate;
 public final class Parts {
     /** As a validity bitmap: no value is null. As the offsets of text: its values are joined by NUL. */
     public static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
+
+    private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     private Parts() {}
 
@@ -36,6 +40,14 @@ public final class Parts {
     /** The index of the first NUL from here on, or the end. */
     static int nextNul(byte[] bytes, int from, int end) {
         int at = from;
+        // Eight bytes at a time: only a zero byte borrows from its top bit without having had it.
+        for (; at + Long.BYTES <= end; at += Long.BYTES) {
+            long word = (long) LONGS.get(bytes, at);
+            long zeros = (word - 0x0101010101010101L) & ~word & 0x8080808080808080L;
+            if (zeros != 0) {
+                return at + Long.numberOfTrailingZeros(zeros) / Byte.SIZE;
+            }
+        }
         while (at < end && bytes[at] != 0) {
             at++;
         }

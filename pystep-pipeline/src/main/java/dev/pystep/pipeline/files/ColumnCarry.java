@@ -106,16 +106,26 @@ public final class ColumnCarry {
         return sameType && leaf.getRepetition_type() == FieldRepetitionType.OPTIONAL;
     }
 
-    /** The input without the columns that are carried. */
-    public Source rest() {
-        return source.select(IntStream.range(0, fields.size())
-                .filter(at -> !carried.contains(fields.get(at).getName()))
-                .boxed()
-                .toList());
+    /** What a step does to a stream of rows. */
+    public interface Step {
+        ArrowReader apply(ArrowReader input) throws IOException;
     }
 
-    /** Writes the step's results for {@link #rest} and the carried columns to the file. The caller closes the results. */
-    public void write(ArrowReader results, Place place, Path file, Duck duck) throws IOException {
+    /** Runs the step over the columns that are not carried, and writes its results with those that are. */
+    public void write(Step step, Place place, Path file, Duck duck) throws IOException {
+        List<Integer> rest = IntStream.range(0, fields.size())
+                .filter(at -> !carried.contains(fields.get(at).getName()))
+                .boxed()
+                .toList();
+        try (ArrowReader rows = source.select(rest).read(duck);
+                ArrowReader input = new ReadAhead(rows, duck.allocator());
+                ArrowReader applied = step.apply(input);
+                ArrowReader results = new ReadAhead(applied, duck.allocator())) {
+            write(results, place, file, duck);
+        }
+    }
+
+    private void write(ArrowReader results, Place place, Path file, Duck duck) throws IOException {
         List<Field> output = merged(results.getVectorSchemaRoot().getSchema().getFields());
         Sink.checkNames(output, place);
         try (FileChannel from = FileChannel.open(input);

@@ -1,6 +1,6 @@
 package dev.pystep.pipeline.files;
 
-import dev.pystep.pipeline.files.CsvRecords.Record;
+import dev.pystep.pipeline.files.CsvRecords.CsvRow;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.ArrayList;
@@ -37,11 +37,11 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
                 .orElseThrow();
     }
 
-    private static List<Record> records(String sample, char delimiter) {
+    private static List<CsvRow> records(String sample, char delimiter) {
         CsvRecords reader = new CsvRecords(new StringReader(sample), delimiter, 1);
-        List<Record> records = new ArrayList<>();
+        List<CsvRow> records = new ArrayList<>();
         try {
-            for (Record next; records.size() < SAMPLE_RECORDS && (next = reader.next()) != null; ) {
+            for (CsvRow next; records.size() < SAMPLE_RECORDS && (next = reader.next()) != null; ) {
                 records.add(next);
             }
         } catch (IOException e) {
@@ -50,7 +50,7 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
         return records;
     }
 
-    private static CsvHead of(List<Record> records, char delimiter, CsvOptions options) {
+    private static CsvHead of(List<CsvRow> records, char delimiter, CsvOptions options) {
         int header = nextFilled(records, 0);
         if (options.skip() == null && options.header()) {
             header = belowTitle(records, header);
@@ -61,7 +61,7 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
         return new CsvHead(delimiter, header, width, regular);
     }
 
-    private static int nextFilled(List<Record> records, int from) {
+    private static int nextFilled(List<CsvRow> records, int from) {
         int at = from;
         while (at < records.size() && records.get(at).filled() == 0) {
             at++;
@@ -70,11 +70,11 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
     }
 
     /** A title is narrower than the header, and has one filled cell or a blank row below it. */
-    private static int belowTitle(List<Record> records, int first) {
+    private static int belowTitle(List<CsvRow> records, int first) {
         long widest = 0;
         boolean singleCells = true;
         for (int at = first; at < Math.min(records.size(), MAX_TITLE_RECORDS); at = nextFilled(records, at + 1)) {
-            Record row = records.get(at);
+            CsvRow row = records.get(at);
             boolean setOff = at > first && (singleCells || records.get(at - 1).filled() == 0);
             if (setOff && row.filled() > widest && hasOnlyNames(row)) {
                 return at;
@@ -85,7 +85,7 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
         return first;
     }
 
-    private static boolean hasOnlyNames(Record row) {
+    private static boolean hasOnlyNames(CsvRow row) {
         return row.cells().stream()
                 .noneMatch(cell -> cell != null && NUMBER.matcher(cell).matches());
     }

@@ -1,8 +1,8 @@
 package dev.pystep.pipeline.files;
 
 import dev.pystep.internal.types.Fields;
+import dev.pystep.pipeline.files.CsvRecords.CsvRow;
 import dev.pystep.pipeline.files.CsvRecords.Malformed;
-import dev.pystep.pipeline.files.CsvRecords.Record;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -61,7 +61,7 @@ final class CsvInput {
         for (int i = 0; i < head.skipped(); i++) {
             records.next();
         }
-        Record first = records.next();
+        CsvRow first = records.next();
         if (first != null) {
             skippedAbove = first.line() - 1;
             name(first, head.delimiter());
@@ -69,7 +69,7 @@ final class CsvInput {
         }
     }
 
-    private void name(Record first, char delimiter) throws Malformed {
+    private void name(CsvRow first, char delimiter) throws Malformed {
         if (first.cells().size() > Fields.MAX_FIELDS) {
             throw new Malformed(first.line(), "has more than " + Fields.MAX_FIELDS + " cells");
         }
@@ -79,11 +79,11 @@ final class CsvInput {
         }
     }
 
-    private void scanRows(@Nullable Record first, CsvRecords records, Writer clean) throws IOException {
+    private void scanRows(@Nullable CsvRow first, CsvRecords records, Writer clean) throws IOException {
         // In a single column a blank line is how a null is written, but only between values.
         boolean keepBlank = Objects.requireNonNullElse(options.keepBlankRows(), names.size() == 1);
         long blank = 0;
-        for (Record record = first; record != null; record = records.next()) {
+        for (CsvRow record = first; record != null; record = records.next()) {
             if (record.isBlank(names.size())) {
                 blank++;
                 continue;
@@ -103,7 +103,7 @@ final class CsvInput {
         skippedBlank += keep ? 0 : count;
     }
 
-    private void write(Record record, Writer clean) throws IOException {
+    private void write(CsvRow record, Writer clean) throws IOException {
         List<String> cells = record.cells();
         if (cells.size() != names.size()) {
             throw new Malformed(

@@ -17,7 +17,7 @@ final class CsvRecords {
      * @param line where it starts, from 1
      * @param cells null where one is empty and not quoted
      */
-    record Record(long line, List<String> cells, boolean allQuoted) {
+    record CsvRow(long line, List<String> cells, boolean allQuoted) {
         long filled() {
             return cells.stream()
                     .filter(cell -> cell != null && !cell.isBlank())
@@ -64,7 +64,7 @@ final class CsvRecords {
     }
 
     @Nullable
-    Record next() throws IOException {
+    CsvRow next() throws IOException {
         if (peek() == END) {
             return null;
         }
@@ -87,7 +87,7 @@ final class CsvRecords {
         if (after == '\r' && peek() == '\n') {
             take();
         }
-        return new Record(start, cells, allQuoted);
+        return new CsvRow(start, cells, allQuoted);
     }
 
     private @Nullable String plainCell() throws IOException {

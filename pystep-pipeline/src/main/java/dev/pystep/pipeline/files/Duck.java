@@ -28,7 +28,7 @@ public final class Duck implements AutoCloseable {
     /** The name under which {@link #consume} offers its rows. */
     static final String STREAM = "pystep_rows";
 
-    private static final int BATCH_ROWS = Integer.getInteger("pystep.batch", 16_384);
+    private static final int BATCH_ROWS = 16_384;
 
     /** A query's rows. Closing ends the query. */
     record Rows(ArrowReader reader, DuckDBConnection connection) implements AutoCloseable {
@@ -54,18 +54,27 @@ public final class Duck implements AutoCloseable {
         settings.put("autoinstall_known_extensions", "false");
         settings.put("autoload_known_extensions", "false");
         settings.put("temp_directory", folder.path().resolve("duckdb").toString());
+        // Our own threads overlap reading, Python and writing. DuckDB's spin while they wait for Python, and buffer
+        // without bound when the disk is the slower side.
+        settings.put("threads", "1");
         settings.put("enable_external_file_cache", "false");
         // Else a batch's text may not pass 2 GiB, and JSON and UUID fields come out as plain text.
         settings.put("arrow_large_buffer_size", "true");
         settings.put("arrow_lossless_conversion", "true");
         try {
             database = (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings);
-            try (Statement statement = database.createStatement()) {
-                statement.execute("set global TimeZone = 'UTC'");
-                statement.execute(System.getProperty("pystep.sql", "select 1"));
-            }
+
         } catch (SQLException | LinkageError e) {
             throw new PystepException(PystepException.Code.ENVIRONMENT, "Cannot start DuckDB: " + e, e);
+        }
+        configure("set global TimeZone = 'UTC'");
+    }
+
+    private void configure(String setting) {
+        try (Statement statement = database.createStatement()) {
+            statement.execute(setting);
+        } catch (SQLException e) {
+            throw new IllegalStateException(e);
         }
     }
 
@@ -107,7 +116,7 @@ public final class Duck implements AutoCloseable {
         }
     }
 
-    /** Runs a statement that reads these rows once, as {@link #STREAM}, from DuckDB's own threads. */
+    /** Runs a statement that reads these rows once, as {@link #STREAM}. */
     void consume(ArrowReader rows, String sql) throws SQLException {
         try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(allocator)) {
             Data.exportArrayStream(allocator, rows, stream);

@@ -52,11 +52,8 @@ public final class Sink extends ArrowReader {
                 throw unwritable(place, Duck.explain(e), e);
             }
         }
-        if (sink.failure instanceof RuntimeException failure) {
-            throw failure;
-        }
         if (sink.failure != null) {
-            throw new IOException(sink.failure);
+            throw Failures.rethrown(sink.failure);
         }
     }
 

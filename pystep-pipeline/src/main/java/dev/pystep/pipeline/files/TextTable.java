@@ -1,6 +1,6 @@
 package dev.pystep.pipeline.files;
 
-import dev.pystep.pipeline.files.CsvRecords.Record;
+import dev.pystep.pipeline.files.CsvRecords.CsvRow;
 import java.io.IOException;
 import java.io.Reader;
 import java.nio.file.Files;
@@ -23,7 +23,7 @@ public final class TextTable {
         long more = 0;
         try (Reader text = Files.newBufferedReader(csv)) {
             CsvRecords records = new CsvRecords(text, ',', 1);
-            for (Record record; (record = records.next()) != null; ) {
+            for (CsvRow record; (record = records.next()) != null; ) {
                 if (rows.size() <= MAX_ROWS) {
                     rows.add(record.cells().stream().map(TextTable::shown).toList());
                 } else {
