@@ -51,7 +51,6 @@ class _Worker:
             raise ValueError(f"unknown message {kind}")
 
     def shut_down(self) -> None:
-        process.ignore_stop()
         if hasattr(self, "_script"):
             self._script.shutdown()
         for stream in (sys.stdout, sys.stderr):
@@ -64,9 +63,11 @@ class _Worker:
 def serve(folder: str) -> None:
     worker = _Worker(folder)
     try:
-        worker.serve()
-    except ConnectionError:
-        pass  # The JVM gave up on this run while an answer was on its way.
+        process.heed_stop()
+        # The JVM may give up on a run while an answer is on its way.
+        with contextlib.suppress(ConnectionError):
+            worker.serve()
+        process.ignore_stop()
     except process.Stopped:
         process.exit_as_stopped()
     finally:

@@ -45,13 +45,12 @@ def _watch() -> None:
 
 
 def connect(folder: str) -> socket.socket:
-    """Connects to the JVM. From here on a crash leaves its traceback and SIGTERM raises Stopped."""
+    """Connects to the JVM. From here on a crash leaves its traceback."""
     connection = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
     connection.connect(os.path.join(folder, "socket"))
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
     crash = os.open(os.path.join(folder, "crash"), os.O_WRONLY | os.O_CREAT, 0o600)
     faulthandler.enable(crash, all_threads=False)
-    signal.signal(signal.SIGTERM, _stop)
 
     def leave() -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -65,6 +64,11 @@ def connect(folder: str) -> socket.socket:
 def reader(connection: socket.socket) -> BinaryIO:
     """Unlike that of makefile(), this one runs no Python code for a read."""
     return open(connection.fileno(), "rb", 1 << 16, closefd=False)
+
+
+def heed_stop() -> None:
+    """Makes the next SIGTERM raise Stopped."""
+    signal.signal(signal.SIGTERM, _stop)
 
 
 def _stop(*_: object) -> None:

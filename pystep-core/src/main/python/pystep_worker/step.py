@@ -63,7 +63,6 @@ class Step:
         self._numbers: list[int] = []
 
         # A batch is many thousand young objects and no garbage: look for cycles less often.
-        gc.freeze()
         gc.set_threshold(max(gc.get_threshold()[0], 50_000))
 
     def _mode_of(self, step: dict[str, Any], hidden: list[str], keys: list[str] | None) -> Mode:

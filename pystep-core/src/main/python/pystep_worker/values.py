@@ -25,6 +25,9 @@ class _Nanoseconds:
 
     nanosecond = 0
 
+    def __repr__(self) -> str:
+        return f"datetime.{super().__repr__()}"
+
     def __reduce_ex__(self, protocol: Any) -> Any:
         reduced: Any = super().__reduce_ex__(protocol)
         return with_nanoseconds, (type(self).__bases__[1](*reduced[1]), self.nanosecond)

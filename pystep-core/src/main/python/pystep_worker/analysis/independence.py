@@ -11,7 +11,6 @@ function counts as code that runs for a row. Rows are independent if:
 from __future__ import annotations
 
 import ast
-import builtins
 from typing import Any
 
 from pystep_worker.analysis import library
@@ -70,7 +69,7 @@ class _Judge:
         name = self._scopes.real_name(node)
         if not (isinstance(parent, ast.Attribute) and parent.value is node):
             for path in self._scopes.imported_paths(node):
-                if not library.is_pure(path) or self._is_partly_impure_module(path):
+                if not _is_pure_use(path, parent):
                     raise _Sequential(node, f"uses `{path}`, which may keep state")
             if name in library.VOLATILE or self._reads_clock(node, parent):
                 if not in_row:
@@ -89,16 +88,11 @@ class _Judge:
         if name == "open" and not _only_reads(node, parent):
             raise _Sequential(node, "opens a file that it may write")
 
-    def _is_partly_impure_module(self, path: str) -> bool:
-        """Under another name, its impure members would go unnoticed."""
-        return "." not in path and not library.is_wholly_pure(path)
-
     def _reads_clock(self, node: ast.expr, call: ast.AST) -> bool:
-        if not isinstance(call, ast.Call) or call.func is not node:
-            return False
-        if self._scopes.imported_paths(node) in (["time.strftime"], ["time.asctime"]):
+        if library.CLOCKS.intersection(self._scopes.imported_paths(node)):
             return True
-        return any(text_constant(argument) in ("now", "today") for argument in call.args)
+        arguments = call.args if isinstance(call, ast.Call) and call.func is node else []
+        return any(text_constant(argument) in ("now", "today") for argument in arguments)
 
     def _check_state(self, node: ast.AST) -> None:
         if isinstance(node, (ast.Global, ast.Nonlocal)):
@@ -112,7 +106,7 @@ class _Judge:
 
     def _depth(self, node: ast.AST, name: str) -> int:
         try:
-            return self._shared.depth(self._namespace.get(name, getattr(builtins, name, None)))
+            return self._shared.depth(self._namespace.get(name))
         except Stateful as what:
             raise _Sequential(node, f"uses `{name}`, which holds {what}") from None
 
@@ -159,8 +153,11 @@ class _Judge:
                 name in library.MUTATING_METHODS or name in _MUTATING_DUNDERS
             )
             call = self._module.parents[node]
-            is_function = method and bool(self._scopes.imported_paths(node))
-            if name in library.MUTATING_FUNCTIONS or is_function:
+            imported = bool(self._scopes.imported_paths(node))
+            builtin = isinstance(node, ast.Name) and self._scopes.is_global(node)
+            if (imported and method) or (
+                (imported or builtin) and name in library.MUTATING_FUNCTIONS
+            ):
                 direct = isinstance(call, ast.Call) and call.func is node and call.args
                 return call.args[:1] if direct else [node]  # type: ignore[attr-defined]
             if method:
@@ -190,6 +187,13 @@ _MUTATING_DUNDERS = frozenset(
     f"__{name}__"
     for name in (*library.MUTATING_FUNCTIONS, "setattr", "delattr", "setstate", "init")
 )
+
+
+def _is_pure_use(path: str, parent: ast.AST) -> bool:
+    if path == "os.environ":
+        return isinstance(parent, ast.Subscript) and isinstance(parent.ctx, ast.Load)
+    # Under another name, a module's impure members would go unnoticed.
+    return library.is_pure(path) if "." in path else library.is_wholly_pure(path)
 
 
 def _takes_items_only(parent: ast.AST, node: ast.AST) -> bool:

@@ -13,8 +13,8 @@ _PURE = _names("""
     colorsys copy csv dataclasses datetime decimal difflib email.header email.utils enum fnmatch
     fractions functools gzip.compress gzip.decompress hashlib heapq hmac html io.BytesIO io.StringIO
     ipaddress itertools json keyword logging.getLogger logging.debug logging.info logging.warning
-    logging.error logging.exception math numbers numpy operator os.environ os.getenv os.linesep
-    os.path os.sep pandas pathlib posixpath pprint pytz re shlex statistics string struct
+    logging.error logging.exception math numbers numpy operator os.devnull os.environ.get os.getenv
+    os.linesep os.path os.sep pandas pathlib posixpath pprint pytz re shlex statistics string struct
     sys.float_info sys.intern sys.maxsize sys.stderr sys.version sys.version_info textwrap time
     types.MappingProxyType types.SimpleNamespace typing unicodedata urllib.parse uuid warnings.warn
     xml.etree zlib zoneinfo
@@ -38,10 +38,9 @@ IMPURE_BUILTINS = _names("""
 #: Methods, of any object, that change the world outside or reach around the analysis.
 IMPURE_METHODS = _names("""
     __builtins__ __class__ __closure__ __code__ __defaults__ __dict__ __getattribute__ __globals__
-    __kwdefaults__ __self__ __subclasses__ addHandler cache_clear cache_info chmod eval
-    hardlink_to mkdir query rmdir sample symlink_to to_clipboard to_csv
-    to_excel to_feather to_hdf to_parquet to_pickle to_sql tofile touch unlink write_bytes
-    write_text
+    __kwdefaults__ __self__ __subclasses__ addHandler cache_clear cache_info chmod eval hardlink_to
+    mkdir query rename rmdir sample symlink_to to_clipboard to_csv to_excel to_feather to_hdf
+    to_parquet to_pickle to_sql tofile touch unlink write_bytes write_text
 """)
 
 #: Harmless where each worker runs them once, but state if a row does.
@@ -51,9 +50,11 @@ SET_UP_ONLY = _names("""
 
 #: These give another answer each time, so workers would disagree on a value made at set-up.
 VOLATILE = _names("""
-    ctime gmtime localtime make_msgid monotonic monotonic_ns now perf_counter perf_counter_ns time
+    ctime gmtime localtime make_msgid monotonic monotonic_ns now perf_counter perf_counter_ns
     time_ns today utcnow uuid1 uuid4 uuid6 uuid7 uuid8
 """)
+
+CLOCKS = _names("time.asctime time.strftime time.time")
 
 #: Methods that change their own object, among the classes that a script may share between rows.
 MUTATING_METHODS = _names("""

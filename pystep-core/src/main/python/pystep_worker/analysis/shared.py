@@ -154,7 +154,7 @@ class Shared:
             if self.depth(owner) and (name in library.MUTATING_METHODS or name.startswith("__")):
                 raise Stateful(value)
             self._hide([owner])
-        elif not name:
+        elif not name or name in library.MUTATING_METHODS | library.MUTATING_FUNCTIONS:
             raise Stateful(value)
 
 

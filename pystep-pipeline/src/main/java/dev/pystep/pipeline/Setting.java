@@ -3,6 +3,7 @@ package dev.pystep.pipeline;
 import dev.pystep.PystepException;
 import dev.pystep.internal.Spelling;
 import java.math.BigInteger;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -13,6 +14,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.common.ScalarStyle;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
@@ -21,6 +23,7 @@ import org.snakeyaml.engine.v2.nodes.Node;
 import org.snakeyaml.engine.v2.nodes.NodeTuple;
 import org.snakeyaml.engine.v2.nodes.ScalarNode;
 import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import org.snakeyaml.engine.v2.nodes.Tag;
 
 /**
  * A value from a pipeline file or a flag, which knows where it was written. A scalar stays text until a key asks for
@@ -64,7 +67,7 @@ record Setting(String where, String key, Object content, boolean quoted) {
             return new Setting(where, key, items, false);
         }
         Map<String, Setting> entries = new LinkedHashMap<>();
-        for (NodeTuple entry : ((MappingNode) node).getValue()) {
+        for (NodeTuple entry : withTypesJoined((MappingNode) node)) {
             String line = at(label, entry.getKeyNode().getStartMark());
             if (!(entry.getKeyNode() instanceof ScalarNode name)) {
                 throw PystepException.invalid(line + ": a key must be text");
@@ -75,6 +78,35 @@ record Setting(String where, String key, Object content, boolean quoted) {
             }
         }
         return new Setting(where, key, entries, false);
+    }
+
+    /** Inside braces YAML ends a value at a comma, also that of {@code decimal(9,2)}: this mends such values. */
+    private static List<NodeTuple> withTypesJoined(MappingNode mapping) {
+        List<NodeTuple> entries = new ArrayList<>();
+        for (NodeTuple entry : mapping.getValue()) {
+            NodeTuple last = entries.isEmpty() ? null : entries.get(entries.size() - 1);
+            String start = last == null ? "" : plainText(last.getValueNode());
+            String rest = plainText(entry.getKeyNode());
+            if (last != null
+                    && start.matches("(?i)(decimal|list|map)[(<].*")
+                    && isOpen(start)
+                    && rest.matches(".*[)>]")) {
+                Node whole = new ScalarNode(Tag.STR, start + "," + rest, ScalarStyle.PLAIN);
+                entries.set(entries.size() - 1, new NodeTuple(last.getKeyNode(), whole));
+            } else {
+                entries.add(entry);
+            }
+        }
+        return entries;
+    }
+
+    private static String plainText(Node node) {
+        return node instanceof ScalarNode scalar && scalar.isPlain() ? scalar.getValue() : "";
+    }
+
+    private static boolean isOpen(String type) {
+        return type.replaceAll("[^(<]", "").length()
+                > type.replaceAll("[^)>]", "").length();
     }
 
     /** From the command line: text, or a list or map of text. */

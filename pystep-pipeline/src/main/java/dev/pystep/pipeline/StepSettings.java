@@ -63,11 +63,6 @@ final class StepSettings {
         if (fields.entries().isEmpty()) {
             throw fields.wrong("`" + fields.key() + "` needs at least one field");
         }
-        fields.entries().forEach((name, type) -> {
-            if (type.text().matches(".*(\\([^)]*|<[^>]*)")) {
-                throw type.wrong("put the type of '" + name + "' in quotes: inside { }, YAML ends a value at a comma");
-            }
-            type.blame(() -> declare.apply(name, type.text()));
-        });
+        fields.entries().forEach((name, type) -> type.blame(() -> declare.apply(name, type.text())));
     }
 }

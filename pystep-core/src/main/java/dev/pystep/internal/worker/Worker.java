@@ -73,10 +73,12 @@ public final class Worker {
             if (version != Message.VERSION) {
                 throw new StreamCorruptedException("it speaks protocol " + version);
             }
+            process.connected();
         } catch (IOException e) {
             boolean cancelled = aborted || Thread.currentThread().isInterrupted();
             end(GRACE);
-            String said = process.tail().isEmpty() ? "" : ", and said:\n" + process.tail();
+            List<String> lines = process.takeEarlyOutput();
+            String said = lines.isEmpty() ? "" : ", and said:\n" + String.join("\n", lines);
             throw cancelled ? cancelled() : cannotStart("it " + process.ending() + said);
         }
     }

@@ -10,14 +10,18 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** All that depends on the operating system: a worker's process, its files, its signals and what it prints. */
 final class WorkerProcess {
     private static final int MAX_LINE = 1 << 16;
-    private static final int MAX_TAIL = 2000;
+    private static final int MAX_EARLY_LINES = 200;
     private static final Map<Integer, String> SIGNALS = Map.of(
             1, "SIGHUP", 2, "SIGINT", 4, "SIGILL", 6, "SIGABRT", 8, "SIGFPE", 9, "SIGKILL", 11, "SIGSEGV", 15,
             "SIGTERM");
@@ -25,7 +29,9 @@ final class WorkerProcess {
     private final Process process;
     private final Path folder;
     private final Thread printer;
-    private volatile String tail = "";
+    private final Consumer<String> log;
+    /** What it prints before it has connected, which is the explanation if it never does. */
+    private @Nullable List<String> early = new ArrayList<>();
 
     /** A folder for a worker's files, with a path short enough for a socket. */
     static TempFolder newFolder() {
@@ -41,25 +47,25 @@ final class WorkerProcess {
                 .redirectErrorStream(true);
         // So that every worker iterates over a set in the same order.
         builder.environment().putIfAbsent("PYTHONHASHSEED", "0");
+        log = launch.log();
         process = builder.start();
-        printer = new Thread(() -> forwardOutput(launch.log()), "pystep-log-" + process.pid());
+        printer = new Thread(this::forwardOutput, "pystep-log-" + process.pid());
         printer.setDaemon(true);
         printer.start();
     }
 
-    private void forwardOutput(Consumer<String> log) {
+    private void forwardOutput() {
         StringBuilder line = new StringBuilder();
         char[] chars = new char[8192];
         try (Reader output = new InputStreamReader(process.getInputStream(), StandardCharsets.UTF_8)) {
             for (int count; (count = output.read(chars)) >= 0; ) {
-                String recent = tail + new String(chars, 0, count);
-                tail = recent.substring(Math.max(0, recent.length() - MAX_TAIL));
+
                 for (int i = 0; i < count; i++) {
                     if (chars[i] != '\n') {
                         line.append(chars[i]);
                     }
                     if (chars[i] == '\n' || line.length() >= MAX_LINE) {
-                        log.accept(line.toString());
+                        print(line.toString());
                         line.setLength(0);
                     }
                 }
@@ -68,8 +74,27 @@ final class WorkerProcess {
             // The process was killed, and its pipe closed.
         }
         if (!line.isEmpty()) {
-            log.accept(line.toString());
+            print(line.toString());
         }
+    }
+
+    private synchronized void print(String line) {
+        if (early == null) {
+            log.accept(line);
+        } else if (early.size() < MAX_EARLY_LINES) {
+            early.add(line);
+        }
+    }
+
+    /** Gives what the process has printed so far. All further lines go to the log. */
+    synchronized List<String> takeEarlyOutput() {
+        List<String> lines = Objects.requireNonNullElse(early, List.of());
+        early = null;
+        return lines;
+    }
+
+    synchronized void connected() {
+        takeEarlyOutput().forEach(log);
     }
 
     void onExit(Runnable action) {
@@ -112,11 +137,6 @@ final class WorkerProcess {
         }
         String signal = SIGNALS.getOrDefault(status - 128, "signal " + (status - 128));
         return "was killed by " + signal + (signal.equals("SIGKILL") ? ", perhaps for want of memory" : "");
-    }
-
-    /** The last that it printed. */
-    String tail() {
-        return tail.strip();
     }
 
     WorkerDied death(String how) {

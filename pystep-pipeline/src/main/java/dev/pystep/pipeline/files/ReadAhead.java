@@ -28,7 +28,6 @@ public final class ReadAhead extends ArrowReader {
         this.rows = rows;
         schema = rows.getVectorSchemaRoot().getSchema();
         thread.setDaemon(true);
-        thread.start();
     }
 
     private void fill() {
@@ -74,6 +73,10 @@ public final class ReadAhead extends ArrowReader {
     @Override
     public boolean loadNextBatch() throws IOException {
         getVectorSchemaRoot().clear();
+        // Not before, so that a later step can still refuse its input before any row has run.
+        if (thread.getState() == Thread.State.NEW) {
+            thread.start();
+        }
         Object next;
         try {
             next = ended ? END : ready.take();

@@ -1,0 +1,370 @@
+"""Which scripts get several workers. A wrong "independent" would change a run's results."""
+
+import textwrap
+
+import pytest
+
+from pystep_worker.analysis.independence import why_sequential
+from pystep_worker.script import Script
+
+
+def reason(source):
+    script = Script(textwrap.dedent(source), None, "cell")
+    script.load({"rate": 2, "names": ["a"]})
+    return why_sequential(script.module, script.namespace)
+
+
+def scripts(text):
+    return text.strip().split("\n\n")
+
+
+INDEPENDENT = scripts("""
+def process(row): return row["a"] * params["rate"]
+
+import re, hashlib
+DIGIT = re.compile(r"\\d")
+def process(row): return hashlib.md5(DIGIT.sub("", row["s"]).encode()).hexdigest()
+
+NAMES = {"a": 1}
+def process(row):
+    row["n"] = NAMES.get(row["s"], 0)
+    row["tags"].append(NAMES["a"])
+    total = row["a"]
+    total += 1
+    return row
+
+PLACES = {"a": {"city": "Rome"}}
+def process(row):
+    place = PLACES[row["s"]]
+    row["city"] = place["city"]
+    parts = []
+    parts.append(place["city"])
+    return row
+
+TABLE = {}
+for n in range(3):
+    TABLE[n] = n * n
+def process(row): return [v for k, v in TABLE.items() if k in TABLE]
+
+import json, os
+with open(os.devnull) as file:
+    WORDS = set(file.read().split())
+def process(row): return json.dumps(row["s"] in WORDS)
+
+from math import *
+def process(row): return sqrt(row["a"])
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+START, RATE, ZONE = datetime(2020, 1, 1), Decimal("1.5"), ZoneInfo("UTC")
+def process(row): return (datetime.now(ZONE) - START + timedelta(1)).days * RATE
+
+import datetime
+NOON = datetime.time(12)
+def process(row): return row["t"].time() > NOON
+
+import time
+def process(row):
+    time.sleep(0)
+    print(row)
+
+import numpy as np, pandas as pd
+WEIGHTS = np.array([1.0, 2.0])
+RATES = pd.DataFrame({"r": [1]})
+def process(row): return np.dot(WEIGHTS, [row["a"], 1]) * RATES.loc[0, "r"]
+
+import dataclasses, enum, typing
+class Tier(enum.Enum):
+    GOLD = 1
+class Pair(typing.NamedTuple):
+    a: int
+    b: int = 0
+@dataclasses.dataclass
+class Total:
+    n: int
+    def twice(self): return self.n * 2
+def process(row): return Total(Pair(Tier.GOLD.value).a).twice()
+
+import collections
+Pair = collections.namedtuple("Pair", "a b")
+def process(row): return Pair(*collections.Counter(row["s"]).most_common(2))
+
+import functools
+@functools.lru_cache(None)
+def slow(n): return n * n
+def process(row): return slow(row["a"])
+
+import logging
+logging.basicConfig()
+log = logging.getLogger(__name__)
+def process(row): log.info(row["s"].partition(":"))
+
+def process(row): return 1
+if __name__ == "__main__":
+    import subprocess
+    subprocess.run(["true"])
+
+def helper(parts, text): parts.append(text)
+def process(row):
+    parts = []
+    helper(parts, row["s"])
+    return sorted(parts, key=lambda part: part[::-1])
+""")
+
+STATEFUL = scripts("""
+n = 0
+def process(row):
+    global n
+    n += 1
+
+seen = set()
+def process(row): seen.add(row["a"])
+
+seen = {}
+def process(row): seen[row["a"]] = 1
+
+seen = [0]
+def process(row): seen[0] += 1
+
+seen = []
+def process(row):
+    alias = seen
+    alias += [1]
+
+seen = []
+def process(row):
+    row["seen"] = seen
+    row["seen"].append(1)
+
+seen = []
+def note(into): into.append(1)
+def process(row): note(seen)
+
+seen = []
+def process(row): list.append(seen, 1)
+
+seen = []
+add = seen.append
+def process(row): add(1)
+
+seen = []
+def process(row): getattr(seen, "app" + "end")(1)
+
+seen = []
+def process(row): seen.__iadd__([1])
+
+groups = {"a": []}
+def process(row): groups.get("a").append(1)
+
+groups = {"a": []}
+def process(row):
+    for each in groups.values():
+        each.append(1)
+
+groups = ([],)
+def process(row): dict(enumerate(groups))[0].append(1)
+
+groups = {"a": []}
+def process(row):
+    mine = groups.copy()
+    mine["a"].append(1)
+
+groups = {"a": []}
+def process(row):
+    mine = dict(groups)
+    mine["a"] += [1]
+
+def process(row): params["names"].append(1)
+
+def process(row, seen=[]): seen.append(1)
+
+def process(row):
+    process.calls = getattr(process, "calls", 0) + 1
+
+def process(row):
+    me = process
+    me.calls = 1
+
+def make():
+    seen = []
+    def process(row): seen.append(1)
+    return process
+process = make()
+
+def make():
+    n = 0
+    def process(row):
+        nonlocal n
+        n += 1
+    return process
+process = make()
+
+class Counter:
+    def __init__(self): self.n = 0
+    def next(self): self.n += 1
+counter = Counter()
+def process(row): counter.next()
+
+class Box:
+    items = []
+    def put_in(self): self.items.append(1)
+def process(row): Box().put_in()
+
+class Box:
+    n = 0
+    def __init__(self): type(self).n += 1
+def process(row): Box()
+
+import itertools
+ids = itertools.count()
+def process(row): return next(ids)
+
+ids = (n for n in range(9))
+def process(row):
+    for n in ids: return n
+
+import collections
+ids = collections.defaultdict(lambda: len(ids))
+def process(row): return ids[row["a"]]
+
+import hashlib
+digest = hashlib.md5()
+def process(row): return digest.hexdigest()
+
+import heapq
+top = []
+def process(row): heapq.heappush(top, 1)
+
+from heapq import heappush as push
+top = []
+def process(row): push(top, 1)
+
+import functools, heapq
+push = functools.partial(heapq.heappush, [])
+def process(row): push(1)
+
+import heapq
+push, top = heapq.heappush, []
+def process(row): push(top, 1)
+
+import random
+random.seed(1)
+def process(row): return random.random()
+
+import numpy as np
+generator = np.random.default_rng(1)
+def process(row): return generator.random()
+
+import numpy
+np = numpy
+def process(row): return np.random.rand()
+
+import numpy as np
+total = np.zeros(1)
+def process(row): np.add(total, 1, total)
+
+import numpy as np
+total = np.zeros(1)
+def process(row): np.sqrt([1.0], out=total)
+
+import numpy as np
+total = np.zeros(2)
+def process(row):
+    view = total[:1]
+    view += 1
+
+import numpy as np
+total = np.zeros((2, 2))
+def process(row):
+    view = total[0, :]
+    view += 1
+
+import os
+log = open(os.devnull, "w")
+def process(row): log.write("x")
+
+import os
+lines = open(os.devnull)
+def process(row): return lines.readline()
+
+def process(row): open("log", "a").write("x")
+
+import pathlib
+def process(row): pathlib.Path("log").write_text("x")
+
+import pathlib
+def process(row): pathlib.Path("a").rename("b")
+
+import os
+def process(row): os.environ["N"] = "1"
+
+import os
+def process(row): os.environ.setdefault("N", row["s"])
+
+import os
+def process(row):
+    environment = os.environ
+    environment["N"] = "1"
+
+import decimal
+def process(row): decimal.getcontext().prec += 1
+
+import uuid
+RUN = uuid.uuid4()
+def process(row): return RUN
+
+import datetime
+def stamp(): return datetime.datetime.now()
+START = stamp()
+def process(row): return START
+
+import time
+START = time.time()
+def process(row): return START
+
+import functools, uuid
+@functools.cache
+def alias(name): return uuid.uuid4()
+def process(row): return alias(row["s"])
+
+import functools
+@functools.cache
+def seen(): return []
+def process(row): seen().append(1)
+
+def process(row): globals()["n"] = 1
+
+def process(row): exec("global n; n = 1")
+
+import sqlite3
+def process(row): sqlite3.connect("x")
+
+def process(row):
+    import random
+    return random.random()
+
+from random import *
+def process(row): return random()
+
+K = 1
+def init():
+    global K
+    K = 2
+def process(row): return K
+""")
+
+
+@pytest.mark.parametrize("source", INDEPENDENT)
+def test_independent(source):
+    assert reason(source) is None
+
+
+@pytest.mark.parametrize("source", STATEFUL)
+def test_stateful(source):
+    assert reason(source).startswith("line ")
+
+
+def test_the_reason_names_line_and_variable():
+    source = "seen = set()\ndef process(row):\n    seen.add(1)"
+    assert reason(source) == "line 3 changes `seen`, which rows share"

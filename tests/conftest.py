@@ -1,0 +1,43 @@
+"""These tests run the built command as a user would. `scripts/test` builds it first."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(autouse=True)
+def workplace(tmp_path, tmp_path_factory, monkeypatch):
+    """An empty working folder, with `pystep` on the path. No run may leave a temporary file."""
+    temporary = tmp_path_factory.mktemp("t")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{ROOT}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PYSTEP_PYTHON", sys.executable)
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    subprocess.run(["pystep", "--version"], check=True, capture_output=True)
+    yield
+    assert not list(temporary.glob("pystep*"))
+    assert not list(tmp_path.rglob(".pystep*"))
+
+
+@pytest.fixture
+def root():
+    return ROOT
+
+
+@pytest.fixture
+def run():
+    """Runs a script as one step, and checks its exit status."""
+
+    def run(script, *arguments, status=0, **options):
+        Path("step.py").write_text(script)
+        command = ["pystep", "run", "step.py", *arguments]
+        done = subprocess.run(command, capture_output=True, timeout=120, **options)
+        assert done.returncode == status, done.stderr.decode()
+        return done
+
+    return run

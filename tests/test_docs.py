@@ -1,0 +1,58 @@
+"""Runs the manual's examples.
+
+A block after a line like "`name`:" is a file. In a `console` block, each "$ " line is run, and the
+lines below it are what it prints, in which "…" stands for anything. `java` blocks are quoted from
+examples/java, which is built as a project of its own.
+"""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?```(\w+)\n(.*?)```", re.S)
+
+
+def blocks(page, *languages):
+    found = BLOCK.findall(page.read_text())
+    return [(name, text) for name, language, text in found if name or language in languages]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+def test_commands_print_what_the_page_shows(page):
+    shutil.copytree(ROOT / "examples/orders", "examples/orders")
+    Path("pystep").symlink_to(ROOT / "pystep")
+    for name, text in blocks(page, "console"):
+        if name:
+            Path(name).write_text(text)
+            continue
+        for command, shown in re.findall(r"^\$ (.*)\n((?:[^$\n].*\n|\n)*)", text, re.M):
+            printed = subprocess.getoutput(command) + "\n"
+            pattern = ".*".join(map(re.escape, shown.split("…")))
+            assert re.fullmatch(pattern, printed, re.S), f"{command}\n{printed}"
+
+
+def test_links_lead_somewhere():
+    links = [(p, link) for p in PAGES for link in re.findall(r"]\(([^)#]+)", p.read_text())]
+    assert links
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_java_blocks_are_quoted_from_the_example():
+    source = "".join(next(ROOT.glob("examples/java/**/Example.java")).read_text().split())
+    quoted = [text for name, text in blocks(ROOT / "docs/java.md", "java") if not name]
+    assert quoted
+    assert [text for text in quoted if "".join(text.split()) not in source] == []
+
+
+def test_the_java_example_builds_on_the_installed_library():
+    maven = ["mvn", "--quiet", "--batch-mode"]
+    install = ["-pl", "pystep-core", "-am", "-Dmaven.test.skip=true", "install"]
+    subprocess.run([*maven, *install], cwd=ROOT, check=True)
+    shutil.copytree(ROOT / "examples/java", "outside")
+    printed = subprocess.check_output([*maven, "compile", "exec:exec"], cwd="outside", text=True)
+    assert printed.count("2.98") == 3
