@@ -55,4 +55,4 @@ def test_the_java_example_builds_on_the_installed_library():
     subprocess.run([*maven, *install], cwd=ROOT, check=True)
     shutil.copytree(ROOT / "examples/java", "outside")
     printed = subprocess.check_output([*maven, "compile", "exec:exec"], cwd="outside", text=True)
-    assert printed.count("2.98") == 3
+    assert printed.count("3.00") == 3

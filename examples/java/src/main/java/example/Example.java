@@ -26,7 +26,7 @@ public final class Example {
     public static void main(String[] arguments) throws IOException {
         PythonStep step = PythonStep.cell("gross", "def process(row): return row['price'] * params['factor']")
                 .type("decimal(9,2)")
-                .param("factor", 1.19)
+                .param("factor", 1.2)
                 .build();
         Schema schema = new Schema(List.of(FieldTypes.field("price", "double")));
 
