@@ -3,7 +3,7 @@
 import json
 import random
 import uuid
-from datetime import date, time
+from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
 
@@ -55,6 +55,30 @@ def test_zones_and_durations_reach_the_script(run):
 def test_a_decimal_that_would_become_a_double_is_refused(run):
     pq.write_table(pa.table({"d": pa.array([Decimal(1)], pa.decimal256(50, 2))}), "in.parquet")
     assert b"50 digits" in run(EVERY_VALUE, *FILES, status=1).stderr
+
+
+def test_int96_timestamps_keep_their_nanoseconds_or_their_years(run):
+    nanos, far = pa.array([123456789], pa.timestamp("ns")), pa.array([datetime(9999, 1, 1)])
+    for column in (nanos, far):
+        pq.write_table(pa.table({"t": column}), "in.parquet", use_deprecated_int96_timestamps=True)
+        run("def process(row): return row", *FILES)
+        assert pq.read_table("out.parquet").equals(pa.table({"t": column}))
+    both = pa.table({"t": nanos, "u": far})
+    pq.write_table(both, "in.parquet", use_deprecated_int96_timestamps=True)
+    assert b"INT96" in run(EVERY_VALUE, *FILES, status=1).stderr
+
+
+def test_results_for_one_large_row_group_are_joined_from_several(run):
+    pq.write_table(pa.table({"n": range(300_000), "m": range(300_000)}), "in.parquet")
+    result = "{**row, 's': 'ab'[row['n'] % 2], 'l': [True] * (row['n'] % 3)}"
+    run(f"def process(row): return {result}", *FILES)
+    out = pq.read_table("out.parquet", filters=[("n", ">", 299_997)])
+    assert pq.read_metadata("out.parquet").created_by == "pystep"
+    assert out.drop_columns("n").to_pydict() == {
+        "m": [299_998, 299_999],
+        "s": ["a", "b"],
+        "l": [[True], [True, True]],
+    }
 
 
 def large_table(rows):

@@ -90,13 +90,30 @@ import collections
 Pair = collections.namedtuple("Pair", "a b")
 def process(row): return Pair(*collections.Counter(row["s"]).most_common(2))
 
-import functools
-@functools.lru_cache(None)
-def slow(n): return n * n
-def process(row): return slow(row["a"])
+RATES, BANDS = {"a": {"t": 1}}, [[1, 2]]
+def process(row):
+    rate = RATES[row["c"]]
+    row["p"] *= rate["t"]
+    total = row["a"]
+    for _, band in BANDS:
+        total += band
+    return row["s"].partition("@")
+
+import contextlib, dataclasses, operator
+from urllib.parse import urlparse
+SIGNS = {"+": operator.add}
+@dataclasses.dataclass
+class Bag:
+    items: list = dataclasses.field(default_factory=list)
+class Rate:
+    def __init__(self): self.value = 2
+RATE = Rate()
+def process(row):
+    with contextlib.suppress(KeyError):
+        return SIGNS["+"](RATE.value, len(urlparse(row["u"]).query)), Bag().__class__.__name__
 
 import logging
-logging.basicConfig()
+logging.basicConfig(level=logging.INFO)
 log = logging.getLogger(__name__)
 def process(row): log.info(row["s"].partition(":"))
 
@@ -346,6 +363,35 @@ def process(row):
 
 from random import *
 def process(row): return random()
+
+import functools, os
+@functools.cache
+def lines(): return open(os.devnull)
+def process(row): return lines().readline()
+
+import enum
+class Tally(enum.Enum):
+    ONE = 1
+    def bump(self): self.n = getattr(self, "n", 0) + 1
+def process(row): Tally.ONE.bump()
+
+import numpy as np
+last = np.zeros(1)
+def process(row): np.multiply(row["a"], 1.0, last)
+
+import pandas as pd
+def process(row): pd.DataFrame([row]).to_json("log", mode="a")
+
+from pathlib import Path
+def process(row): Path("a").replace("b")
+
+seen = []
+def process(row):
+    row["s"] = seen
+    row["s"] += [1]
+
+from sqlite3 import connect as init
+def process(row): return 1
 
 K = 1
 def init():

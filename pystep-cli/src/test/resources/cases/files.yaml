@@ -17,6 +17,13 @@ a German spreadsheet's file:
   says: [skipped 2 lines at the top, skipped 1 blank line]
 
 a title with a comma is set off by a blank row: {csv: "Orders, May\n\na,b,c\n1,2,3\n", out: "a,b,c\n1,2,3\n"}
+a title of one cell: {csv: "Orders\nid;name\n1;Ann\n", out: "id,name\n1,Ann\n"}
+one column whose values hold a delimiter: {csv: &tags "tags\nred;blue\nx;y\n", out: *tags}
+a title above nothing but text: {csv: "Staff\nname,city\nAnn,Rome\n", out: "name,city\nAnn,Rome\n"}
+one column of phrases with commas: {csv: "name\nSmith, John\nDoe, Jane\n", exit: 1, says: [line 2 has 2 cells]}
+one column with a late delimiter: {csv: "note\ngood\nslow; but ok\n", sees: "{'note': 'good'}\n{'note': 'slow; but ok'}"}
+one column with a late comma: {csv: "name\nAda\nSmith, John\n", exit: 1, says: [line 3 has 2 cells]}
+options from the command line: {csv: "x y\n1 2\n", args: [--read, "delimiter= "], out: "x,y\n1,2\n"}
 a blank row below the header makes it no title: {csv: "name,city\n\nAnn,Rome\n", out: "name,city\nAnn,Rome\n"}
 a blank line between the values of one column is a null: {csv: "a\n1\n\n2\n\n", out: "a\n1\n\n2\n"}
 blank rows can be kept: {csv: "a,b\n,\n1,2\n", options: {blank_rows: keep}, out: "a,b\n,\n1,2\n"}
@@ -26,7 +33,7 @@ an empty file: {csv: "", out: ""}
 
 dates with two readings stay text:
   csv: "due\n01/02/2024\n03/04/2024\n"
-  out: "due\n01/02/2024\n03/04/2024\n"
+  sees: "{'due': '01/02/2024'}\n{'due': '03/04/2024'}"
   says: ["'due' stays text", date_format]
 
 date_format settles them: {csv: "due\n01/02/2024\n", options: {date_format: "%m/%d/%Y"}, out: "due\n2024-01-02\n"}

@@ -151,3 +151,24 @@ no row calls no function, and the known fields come out:
   csv: "a\n"
   step: {mode: cell, script: "def init(): 1 / 0\ndef process(row): return 1 / 0"}
   out: "a,ret\n"
+
+a change in a finally block counts:
+  step: {script: "def process(row):\n  try:\n    return row\n  finally:\n    row['a'] = 99\n  return row"}
+  out: "a\n99\n"
+
+a list of rows is not one row:
+  csv: "a,b\n1,2\n"
+  step: {script: "def process(row): return [row, row]"}
+  exit: 1
+  says: ["`mode: rows`"]
+
+an imported init is called:
+  files: {s.py: "from helper import *\ndef process(row): return len(calls)", helper.py: "calls = []\ndef init(): calls.append(1)"}
+  step: {mode: cell, script_file: s.py}
+  out: "a,ret\n1,1\n"
+
+a misspelt drop lets nothing through:
+  csv: "id,secret\n1,x\n"
+  step: {drop: secert, script: "def process(row): return row"}
+  exit: 2
+  says: ["Did you mean 'secret'"]

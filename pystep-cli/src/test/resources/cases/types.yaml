@@ -99,3 +99,8 @@ a decimal field is widened, never rounded, by inference:
   csv: "d\n12345678901234567.89\n"
   step: {script: "def process(row): return {'d': row['d'] / 8}"}
   out: "d\n1543209862654320.98625\n"
+
+a cast value that comes back equal is unchanged, whatever its size:
+  csv: "n,zip\n1,007\n2,0999\n"
+  step: {cast: {zip: int}, script: "def process(row): return {**row, 'zip': row['zip'] + 0}"}
+  out: "n,zip\n1,007\n2,0999\n"

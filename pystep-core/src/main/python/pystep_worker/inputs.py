@@ -27,6 +27,7 @@ class InputField:
             # A cast starts from the exact value, not from a decimal's float.
             source, cast = type_of(described, View(timezone=view.timezone)), self._cast
             self.decode = lambda parts, count: self._converted(source.decode(parts, count), cast)
+        self.is_cast = self._cast is not None
         self.mutable = (self._cast or self.type).mutable
         self.exact = self._cast is None and self.type.exact
 
@@ -73,7 +74,8 @@ class Batch:
         """
         field = self._fields[name]
         before = self.pristine(name, rows)
-        if field.mutable:
+        # Identity would make the answer for a cast depend on which small values CPython shares.
+        if field.mutable or field.is_cast:
             flags = list(map(same, values, before))
         elif all(map(is_, values, before)):
             return True

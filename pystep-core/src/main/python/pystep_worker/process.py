@@ -16,7 +16,7 @@ class Stopped(BaseException):
 
 
 def detach() -> None:
-    """Leads a new session, whose processes all end when the JVM's end of standard input closes."""
+    """Leads a new process group, which ends when the JVM's end of standard input closes."""
     if os.getpgrp() != os.getpid():
         os.setsid()
     # Forked twice, so that a script that waits for its children does not find the sentinel.

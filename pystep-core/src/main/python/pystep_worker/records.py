@@ -141,6 +141,8 @@ class Records:
                 f"process gave {show(result)} in place of a row (a dict)."
                 " For one value a row, use `mode: cell`"
             )
+        if self._declared is None and record and all(type(each) is dict for each in record):
+            raise Misfit("process gave a list of rows in place of one row: use `mode: rows`")
         whole = list(dict.fromkeys(chain(self._inputs, self._declared or ())))
         orders = [self._declared or [], whole] if self._adds else [self._declared or whole]
         for names in orders:

@@ -105,8 +105,7 @@ class Script:
 
     def _hook(self, name: str) -> None:
         hook = self.namespace.get(name)
-        # `from colorama import init` defines no hook.
-        if callable(hook) and getattr(hook, "__module__", None) == _MODULE:
+        if callable(hook):
             hook()
 
     def blame(self, error: BaseException, fields: Sequence[str] = ()) -> Failure:

@@ -11,6 +11,7 @@ function counts as code that runs for a row. Rows are independent if:
 from __future__ import annotations
 
 import ast
+import sys
 from typing import Any
 
 from pystep_worker.analysis import library
@@ -46,7 +47,12 @@ class _Judge:
         self._volatile: list[ast.AST] = []
 
     def judge(self) -> None:
-        self._depth(self._module.process or self._module.tree, "process")
+        for name in filter(self._namespace.__contains__, ("process", "init", "shutdown")):
+            self._depth(self._module.process or self._module.tree, name)
+            function = self._namespace[name]
+            homes = self._namespace["__name__"], "functools"
+            if callable(function) and getattr(function, "__module__", None) not in homes:
+                raise _Sequential(self._module.tree, f"takes `{name}` from another module")
         for node in self._scopes.nodes:
             in_row = self._module.function_of(node) is not None
             self._check_library(node, in_row)
@@ -55,7 +61,7 @@ class _Judge:
         if self._foreign_changes and (self._handed_around or self._shared.hidden):
             target = self._foreign_changes[0]
             raise _Sequential(target, f"changes `{ast.unparse(target)}`, which rows may share")
-        if self._volatile and (self._shared.cached or self._scopes.set_up_calls_script()):
+        if self._volatile and self._scopes.set_up_calls_script():
             raise _Sequential(self._volatile[0], "makes a value that workers would disagree on")
 
     def _check_library(self, node: ast.AST, in_row: bool) -> None:
@@ -83,6 +89,8 @@ class _Judge:
             )
         else:
             impure = name in library.IMPURE_METHODS or (in_row and name in library.SET_UP_ONLY)
+            if isinstance(parent, ast.Call) and parent.func is node:
+                impure |= library.is_impure_call(name, parent, self._scopes.imports("pathlib"))
         if impure:
             raise _Sequential(node, f"uses `{name}`, which cannot be judged")
         if name == "open" and not _only_reads(node, parent):
@@ -131,12 +139,6 @@ class _Judge:
                 break
         if depth > 0:
             self._handed_around = True
-            call = self._module.parents[node]
-            if isinstance(call, ast.Call) and any(
-                other is not node and ast.dump(other) == ast.dump(node) for other in call.args
-            ):
-                # NumPy takes its `out` by position too: add(total, x, total).
-                raise _Sequential(node, f"may change `{ast.unparse(node)}`")
 
     def _changed_by(self, node: ast.AST) -> list[ast.expr]:
         """The objects that this node may change."""
@@ -144,6 +146,12 @@ class _Judge:
             return [node.value]
         if isinstance(node, ast.AugAssign):
             return [node.target]
+        if isinstance(node, ast.Call):
+            # NumPy takes its `out` by position too: add(total, x, total).
+            paths = [path.split(".") for path in self._scopes.imported_paths(node.func)]
+            functions = [getattr(sys.modules.get(path[0]), path[-1], None) for path in paths]
+            functions.append(self._namespace.get(getattr(node.func, "id", "")))
+            return node.args[min(getattr(each, "nin", len(node.args)) for each in functions) :]
         if isinstance(node, ast.keyword) and node.arg in library.MUTATING_KEYWORDS:
             call = self._module.parents[node]
             return [each for each in ast.iter_child_nodes(call) if isinstance(each, ast.expr)]
@@ -153,6 +161,8 @@ class _Judge:
                 name in library.MUTATING_METHODS or name in _MUTATING_DUNDERS
             )
             call = self._module.parents[node]
+            # Of the two methods called `partition`, the one whose result is unused is NumPy's.
+            method |= name == "partition" and isinstance(self._module.parents.get(call), ast.Expr)
             imported = bool(self._scopes.imported_paths(node))
             builtin = isinstance(node, ast.Name) and self._scopes.is_global(node)
             if (imported and method) or (
@@ -165,7 +175,7 @@ class _Judge:
         return []
 
     def _check_change(self, target: ast.expr, change: ast.AST) -> None:
-        if self._scopes.is_own(target):
+        if self._scopes.is_own(target) or self._scopes.is_new_instance(target):
             return
         root = target
         while isinstance(root, (ast.Subscript, ast.Attribute)):

@@ -3,14 +3,24 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Iterable
 
 from pystep_worker.analysis.module import Module, bound_name, text_constant
 
-# Ways to a function's variables that do not spell their names. pandas' `query` reads `@row`.
+# Ways to a function's variables that do not spell their names.
 _INTROSPECTION = frozenset(
     "locals vars globals dir eval exec breakpoint set_trace inspect _getframe f_locals f_back"
-    " tb_frame gi_frame __code__ __globals__ modules setattr query evaluate".split()
+    " tb_frame gi_frame __code__ __globals__ modules setattr evaluate".split()
 )
+
+
+def introspects(nodes: Iterable[ast.AST]) -> bool:
+    # pandas' `query` reads `@row`.
+    return any(
+        _spelt(node) in _INTROSPECTION
+        or (isinstance(node, ast.Call) and _spelt(node.func) == "query")
+        for node in nodes
+    )
 
 
 class RowUse:
@@ -31,7 +41,7 @@ class RowUse:
         if function is None or function.decorator_list:
             return None
         parameters = [*function.args.posonlyargs, *function.args.args]
-        if not parameters or any(_spelt(node) in _INTROSPECTION for node in module.nodes):
+        if not parameters or introspects(module.nodes):
             return None
         use = cls(function, parameters[0].arg)
         results = [node for node in module.results() if not _is_none(node.value)]

@@ -6,7 +6,7 @@ import ast
 from collections import defaultdict
 
 from pystep_worker.analysis import library
-from pystep_worker.analysis.module import FUNCTIONS, Module, bound_name
+from pystep_worker.analysis.module import FUNCTIONS, Module, bound_name, text_constant
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _FRESH = (ast.List, ast.Set, ast.Dict, ast.Constant, ast.JoinedStr, ast.BinOp, *_COMPREHENSIONS)
@@ -132,16 +132,42 @@ class Scopes:
             return False
         return all(map(self._binds_own, self._bindings[scope, target.id]))
 
+    def _is_row(self, binding: ast.AST) -> bool:
+        process = self._module.process
+        return (
+            process is not None
+            and not process.decorator_list
+            and [*process.args.posonlyargs, *process.args.args][:1] == [binding]
+            and not any(getattr(node, "id", None) == "process" for node in self.nodes)
+        )
+
+    def _is_input_value(self, value: ast.AST) -> bool:
+        """Whether this is `row["key"]`, and nothing that might be shared is stored there."""
+        if not isinstance(value, ast.Subscript) or not isinstance(value.value, ast.Name):
+            return False
+        row, key = value.value.id, text_constant(value.slice)
+        bindings = self._bindings.get((self._scope_of(value.value), row), [])
+        if key is None or len(bindings) != 1 or not self._is_row(bindings[0]):
+            return False
+        for use in (node for node in self.nodes if getattr(node, "id", None) == row):
+            holder = self._module.parents[use]
+            if isinstance(holder, ast.Subscript) and isinstance(holder.ctx, ast.Store):
+                statement = self._module.parents[holder]
+                stored = getattr(statement, "value", holder)
+                harmless = isinstance(statement, ast.AugAssign) or isinstance(stored, _FRESH)
+                if not harmless and text_constant(holder.slice) in (None, key):
+                    return False
+            elif (
+                not isinstance(holder, (ast.Subscript, ast.Return))
+                and getattr(holder, "attr", "") != "get"
+            ):
+                return False
+        return True
+
     def _binds_own(self, binding: ast.AST) -> bool:
         parent = self._module.parents[binding]
         if isinstance(binding, ast.arg):
-            process = self._module.process
-            return (
-                process is not None
-                and not process.decorator_list
-                and [*process.args.posonlyargs, *process.args.args][:1] == [binding]
-                and not any(getattr(node, "id", None) == "process" for node in self.nodes)
-            )
+            return self._is_row(binding)
         if isinstance(parent, (ast.Assign, ast.AnnAssign)):
             return parent.value is None or self._is_fresh(parent.value)
         return isinstance(parent, ast.AugAssign)
@@ -155,7 +181,15 @@ class Scopes:
                 and not self.is_only_imported(value.func)
             )
             return name in library.MAKERS and not redefined
-        return isinstance(value, _FRESH)
+        return isinstance(value, _FRESH) or self._is_input_value(value)
+
+    def imports(self, module: str) -> bool:
+        return any(path.split(".")[0] == module for each in self._imports.values() for path in each)
+
+    def is_new_instance(self, target: ast.AST) -> bool:
+        """Whether this is the `self` of a constructor."""
+        name = getattr(self._module.function_of(target), "name", "")
+        return name in ("__init__", "__post_init__") and self.is_self(target)
 
     def is_self(self, target: ast.AST) -> bool:
         """Whether this is the instance that a plain method runs on."""

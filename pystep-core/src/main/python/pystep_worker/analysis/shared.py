@@ -19,7 +19,9 @@ from pystep_worker.values import SCALARS
 
 _IMMUTABLE = (*SCALARS, complex, range, slice, re.Pattern, tzinfo, enum.Enum)
 # Libraries whose instances no pure call can change.
-_VALUE_LIBRARIES = frozenset("fractions ipaddress operator pathlib string _struct typing".split())
+_VALUE_LIBRARIES = frozenset(
+    "dataclasses fractions ipaddress operator pathlib string _struct typing".split()
+)
 _SEQUENCES = (list, set, bytearray, deque)
 _MAPPINGS = (dict, OrderedDict, Counter, types.MappingProxyType)
 #: The depth of an object that may hold anything that can change.
@@ -40,7 +42,6 @@ class Shared:
         self._alive: list[Any] = []
         #: Whether changeable objects reach the script's code other than through a global's name.
         self.hidden = False
-        self.cached = False
 
     def depth(self, value: Any) -> int:
         """How many subscripts lead from a value to where nothing can change; 0 if it cannot."""
@@ -103,6 +104,8 @@ class Shared:
         cls = type(value)
         self.depth(cls)
         if isinstance(value, enum.Enum):
+            # Only a method could give a member state, and it would get the member as `self`.
+            self.hidden |= any(map(self._is_written_here, vars(cls).values()))
             self._hide([value.value])
             return 0
         if not all(base is object or self._is_scripts(base) for base in cls.__mro__):
@@ -121,7 +124,9 @@ class Shared:
     def _code(self, value: Any) -> None:
         """Follows a callable to the objects that it carries along."""
         if isinstance(value, types.FunctionType) and value.__globals__ is self._namespace:
-            cells = [cell.cell_contents for cell in value.__closure__ or ()]
+            # Python's own cells lead back to a function's class, or to what made the function.
+            named = zip(value.__code__.co_freevars, value.__closure__ or ())
+            cells = [cell.cell_contents for name, cell in named if not name.startswith("__")]
             defaults = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
             self._hide([*cells, *defaults, *vars(value).values()])
         elif isinstance(value, type) and self._is_scripts(value):
@@ -132,16 +137,16 @@ class Shared:
             self._hide([value.fget, value.fset])
         elif isinstance(value, functools.partial):
             self._hide([value.func, *value.args, *value.keywords.values()])
-        elif hasattr(value, "cache_info"):
-            self.hidden = self.cached = True
-            self.depth(value.__wrapped__)
         else:
             self._foreign(value)
+
+    def _is_written_here(self, member: Any) -> bool:
+        return getattr(getattr(member, "fget", member), "__globals__", None) is self._namespace
 
     def _members(self, cls: type) -> Iterator[Any]:
         """A class's methods and attributes, without what Python and its libraries put there."""
         for name, member in vars(cls).items():
-            written = getattr(member, "__globals__", None) is self._namespace
+            written = self._is_written_here(member)
             generated = name in _GENERATED or (name.startswith("_") and name.endswith("_"))
             if written or not (generated or type(member).__name__ in _DESCRIPTORS):
                 yield member
@@ -154,7 +159,11 @@ class Shared:
             if self.depth(owner) and (name in library.MUTATING_METHODS or name.startswith("__")):
                 raise Stateful(value)
             self._hide([owner])
-        elif not name or name in library.MUTATING_METHODS | library.MUTATING_FUNCTIONS:
+        elif (
+            not name
+            or name in library.MUTATING_FUNCTIONS
+            or (name in library.MUTATING_METHODS and hasattr(value, "__objclass__"))
+        ):
             raise Stateful(value)
 
 

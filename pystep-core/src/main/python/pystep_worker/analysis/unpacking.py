@@ -134,7 +134,8 @@ class _Rewriter(ast.NodeTransformer):
         if isinstance(node, ast.Name) and node.id == self._row:
             raise _NeedsDict
         if self._as_tuples and not self._nested:
-            if isinstance(node, (ast.Yield, ast.YieldFrom)):
+            # A `finally` may change the row after its `return`.
+            if isinstance(node, (ast.Yield, ast.YieldFrom)) or getattr(node, "finalbody", None):
                 raise _NeedsDict
             if isinstance(node, ast.Return):
                 node.value = self._tuple(node.value)

@@ -19,7 +19,7 @@ final class CheckCommand implements Runnable {
 
     @Override
     public void run() {
-        try (Run run = new Run(options.read(console), progress)) {
+        try (Run run = new Run(options.readWithoutInput(console), progress)) {
             run.check();
         }
         console.say(options.file() + " is valid.");

@@ -42,6 +42,12 @@ final class PipelineOptions {
             description = "Sets a param.")
     private Map<String, String> params = new LinkedHashMap<>();
 
+    @Option(
+            names = "--read",
+            paramLabel = "KEY=VALUE",
+            description = "An option for reading the only input, such as skip=2.")
+    private Map<String, String> inputOptions = new LinkedHashMap<>();
+
     private final Map<String, OptionSpec> stepKeys = new LinkedHashMap<>();
 
     /** Each of these flags sets the step key of its name. */
@@ -72,6 +78,12 @@ final class PipelineOptions {
         stepKeys.put(key, flag);
     }
 
+    /** For a command that reads no input, a script needs none. */
+    Pipeline readWithoutInput(Console console) {
+        input = input == null && file.toString().endsWith(".py") ? "-" : input;
+        return read(console);
+    }
+
     Pipeline read(Console console) {
         Map<String, Object> keys = new LinkedHashMap<>();
         stepKeys.forEach((key, flag) -> {
@@ -80,7 +92,8 @@ final class PipelineOptions {
                 keys.put(key, value);
             }
         });
-        return Pipeline.read(file, new Pipeline.Arguments(params, input, output, format, keys), console.secrets);
+        return Pipeline.read(
+                file, new Pipeline.Arguments(params, input, inputOptions, output, format, keys), console.secrets);
     }
 
     Path file() {

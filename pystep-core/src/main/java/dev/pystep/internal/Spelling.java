@@ -4,6 +4,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Advice on a name that is not known. */
@@ -14,11 +15,15 @@ public final class Spelling {
 
     /** A sentence to append to a message: the nearest known name if one is near, else the known names. */
     public static String advice(String name, Collection<String> known) {
-        return known.stream()
-                .min(Comparator.comparingInt(each -> distance(name, each)))
-                .filter(nearest -> distance(name, nearest) <= 1 + Math.min(name.length(), nearest.length()) / 3)
+        return nearest(name, known)
                 .map(nearest -> ". Did you mean '" + nearest + "'?")
                 .orElseGet(() -> known.isEmpty() ? "" : ". Choose from: " + listed(known));
+    }
+
+    public static Optional<String> nearest(String name, Collection<String> known) {
+        return known.stream()
+                .min(Comparator.comparingInt(each -> distance(name, each)))
+                .filter(nearest -> distance(name, nearest) <= 1 + Math.min(name.length(), nearest.length()) / 3);
     }
 
     private static String listed(Collection<String> names) {

@@ -30,11 +30,10 @@ public record Pipeline(Map<String, Place> inputs, List<Step> steps, List<Path> f
     public record Arguments(
             Map<String, String> params,
             @Nullable String input,
+            Map<String, String> inputOptions,
             @Nullable String output,
             @Nullable String format,
-            Map<String, Object> stepKeys) {
-        public static final Arguments NONE = new Arguments(Map.of(), null, null, null, Map.of());
-    }
+            Map<String, Object> stepKeys) {}
 
     /** Reads a pipeline file, or makes a pipeline of one step from a {@code .py} file. */
     public static Pipeline read(Path file, Arguments arguments, Secrets secrets) {

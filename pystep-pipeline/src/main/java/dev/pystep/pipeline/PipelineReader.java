@@ -81,7 +81,7 @@ final class PipelineReader {
         if (arguments.input() == null) {
             throw PystepException.invalid("A script needs an input: add -i FILE, or -i - for standard input");
         }
-        addInput("input", places.input(null, arguments.input()), null);
+        addInput("input", places.input(null, arguments.input(), arguments.inputOptions()), null);
         Map<String, Setting> keys = new LinkedHashMap<>();
         arguments.stepKeys().forEach((key, value) -> keys.put(key, Setting.ofFlag(flagOf(key), key, value)));
         Setting step = new Setting(file.toString(), "step", keys, false);
@@ -96,12 +96,13 @@ final class PipelineReader {
 
     private Pipeline ofFile(Setting root) {
         Map<String, Setting> given = root.get("inputs").map(Setting::entries).orElse(Map.of());
-        if (arguments.input() != null && given.size() > 1) {
-            throw PystepException.invalid("-i cannot tell which to replace of the inputs " + given.keySet());
+        if ((arguments.input() != null || !arguments.inputOptions().isEmpty()) && given.size() > 1) {
+            throw PystepException.invalid("-i and --read need a single input, and the pipeline has " + given.keySet());
         }
-        given.forEach((name, input) -> addInput(name, places.input(input, arguments.input()), input));
+        given.forEach((name, input) ->
+                addInput(name, places.input(input, arguments.input(), arguments.inputOptions()), input));
         if (given.isEmpty() && arguments.input() != null) {
-            addInput("input", places.input(null, arguments.input()), null);
+            addInput("input", places.input(null, arguments.input(), arguments.inputOptions()), null);
         }
         List<Setting> listed = root.require("steps").list();
         if (listed.isEmpty()) {

@@ -7,6 +7,7 @@ import dev.pystep.pipeline.files.Place;
 import java.nio.charset.Charset;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -41,8 +42,14 @@ final class Places {
     }
 
     /** A replacement from the command line takes the place of the path. It keeps the options if they suit it. */
-    Place input(@Nullable Setting setting, @Nullable String replacement) {
-        return place(setting, replacement, INPUT_KEYS, "standard input");
+    Place input(@Nullable Setting setting, @Nullable String replacement, Map<String, String> flagged) {
+        Map<String, Setting> keys = new LinkedHashMap<>();
+        if (setting != null) {
+            keys.putAll(setting.isMap() ? setting.entries() : Map.of("path", setting));
+        }
+        keys.putAll(Setting.ofFlag("--read", "read", flagged).entries());
+        Setting merged = new Setting(setting == null ? "-i" : setting.where(), "input", keys, false);
+        return place(merged, replacement, INPUT_KEYS, "standard input");
     }
 
     Place output(@Nullable Setting setting, @Nullable String replacement) {

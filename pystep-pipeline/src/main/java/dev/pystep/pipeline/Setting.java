@@ -2,6 +2,7 @@ package dev.pystep.pipeline;
 
 import dev.pystep.PystepException;
 import dev.pystep.internal.Spelling;
+import dev.pystep.pipeline.files.NumberShape;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -218,11 +219,14 @@ record Setting(String where, String key, Object content, boolean quoted) {
         return map;
     }
 
-    private static @Nullable Object scalar(String text) {
+    private @Nullable Object scalar(String text) {
         if (text.matches("[-+]?(0|[1-9]\\d*)")) {
             return new BigInteger(text);
         }
         if (text.matches("[-+]?((0|[1-9]\\d*)(\\.\\d*)?|\\.\\d+)([eE][-+]?\\d+)?")) {
+            if (!NumberShape.survivesDouble(text.replace("+", ""))) {
+                throw wrong("a float would lose digits of " + text + ": put it in quotes, to have it as text");
+            }
             return Double.valueOf(text);
         }
         return switch (text) {

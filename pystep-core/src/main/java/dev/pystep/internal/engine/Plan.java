@@ -47,6 +47,14 @@ final class Plan {
             Set<String> known = new LinkedHashSet<>(positions.keySet());
             known.addAll(spec.mode() == Mode.CELL ? Set.of(spec.column()) : declared.keySet());
             requireKnown("drop", spec.drop(), known);
+        } else if (output == null) {
+            // A slip of the pen must not let a field through that was meant to go.
+            List<String> slips = spec.drop().stream()
+                    .filter(name -> !spec.script().contains('"' + name + '"')
+                            && !spec.script().contains("'" + name + "'"))
+                    .filter(name -> Spelling.nearest(name, positions.keySet()).isPresent())
+                    .toList();
+            requireKnown("drop", slips, positions.keySet());
         }
     }
 

@@ -82,6 +82,9 @@ public final class StepWorkers {
         read.removeAll(texts(analysis.path("written")));
         boolean passes = spec.mode() == Mode.CELL
                 || (spec.mode() == Mode.ROW && analysis.path("passes_row").asBoolean());
+        read.addAll(spec.casts().keySet());
+        read.addAll(spec.drop());
+        read.remove("*");
         // The error for an unknown name suggests a field, and so needs them all.
         if (!passes || !spec.keepsInput() || analysis.path("keys").isNull() || !names.containsAll(read)) {
             return Set.of();

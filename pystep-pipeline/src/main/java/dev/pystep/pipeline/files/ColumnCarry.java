@@ -41,9 +41,10 @@ import org.jspecify.annotations.Nullable;
  * time. DuckDB reads the others, and writes the step's results one row group at a time, to stand beside the copies.
  */
 public final class ColumnCarry {
-    // Each row group costs a statement, and its results are held in memory.
+    /** Of a row group, since each costs a statement. */
     private static final long FEWEST_ROWS = 20_000;
-    private static final long MOST_ROWS = 1 << 21;
+    /** DuckDB holds a row group in memory, so a larger one is written as several, whose pages are then joined. */
+    private static final long MOST_ROWS_AT_ONCE = 131_072;
 
     private final Path input;
     private final Source source;
@@ -83,7 +84,7 @@ public final class ColumnCarry {
         // Writers older than column orders have faults that readers mend by the writer's name, which a copy loses.
         return file.isSetColumn_orders()
                 && file.getNum_rows() >= FEWEST_ROWS * (groups.size() - 1)
-                && groups.stream().allMatch(group -> group.getNum_rows() > 0 && group.getNum_rows() <= MOST_ROWS);
+                && groups.stream().allMatch(group -> group.getNum_rows() > 0);
     }
 
     /** Whether DuckDB would write the column with the type that it has, so that the route cannot affect the output. */
@@ -138,7 +139,13 @@ public final class ColumnCarry {
             for (RowGroup group : original.content().getRow_groups()) {
                 Path part = duck.newFile();
                 limited.allow(group.getNum_rows());
-                Sink.write(limited, place, part, 2 * MOST_ROWS, duck);
+                boolean atOnce = group.getNum_rows() <= MOST_ROWS_AT_ONCE;
+                Sink.write(
+                        limited,
+                        place,
+                        part,
+                        atOnce ? ", row_group_size " + 2 * MOST_ROWS_AT_ONCE : ", dictionary_size_limit 0",
+                        duck);
                 try (FileChannel written = FileChannel.open(part, READ, DELETE_ON_CLOSE)) {
                     append(output, original, ParquetFooter.read(written), footer, to);
                 }
@@ -169,7 +176,7 @@ public final class ColumnCarry {
             throws IOException {
         int group = footer.getRow_groupsSize();
         long rows = original.content().getRow_groups().get(group).getNum_rows();
-        if (part.content().getRow_groupsSize() != 1 || part.content().getNum_rows() != rows) {
+        if (part.content().getNum_rows() != rows) {
             throw new IllegalStateException("A step's results do not line up with the input's row group " + group);
         }
         List<SchemaElement> schema =
@@ -180,8 +187,9 @@ public final class ColumnCarry {
             ParquetFooter holder = isCarried ? original : part;
             ParquetFooter.Column column =
                     Objects.requireNonNull(holder.columns().get(field.getName()));
+            List<RowGroup> groups = holder.content().getRow_groups();
             schema.addAll(column.elements());
-            chunks.addAll(holder.copy(column, isCarried ? group : 0, to));
+            chunks.addAll(holder.copy(column, isCarried ? groups.subList(group, group + 1) : groups, to));
         }
         long bytes = chunks.stream()
                 .mapToLong(chunk -> chunk.getMeta_data().getTotal_uncompressed_size())

@@ -21,7 +21,7 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
 
     private static final int SAMPLE_RECORDS = 50;
     private static final int MAX_TITLE_RECORDS = 20;
-    private static final Pattern NUMBER = Pattern.compile("\\s*-?[\\d.,]+\\s*");
+    private static final Pattern VALUE = Pattern.compile("\\s*-?[\\d.,]+\\s*|\\d+[-/]\\d+[-/]\\d+.*");
 
     static CsvHead of(String sample, Format format, CsvOptions options) {
         List<Character> delimiters = options.delimiter() != null
@@ -53,7 +53,7 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
     private static CsvHead of(List<CsvRow> records, char delimiter, CsvOptions options) {
         int header = nextFilled(records, 0);
         if (options.skip() == null && options.header()) {
-            header = belowTitle(records, header);
+            header = belowTitle(records, header, delimiter);
         }
         int width = header < records.size() ? records.get(header).cells().size() : 0;
         boolean regular =
@@ -70,14 +70,14 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
     }
 
     /** A title is narrower than the header, and has one filled cell or a blank row below it. */
-    private static int belowTitle(List<CsvRow> records, int first) {
+    private static int belowTitle(List<CsvRow> records, int first, char delimiter) {
         long widest = 0;
         boolean singleCells = true;
         for (int at = first; at < Math.min(records.size(), MAX_TITLE_RECORDS); at = nextFilled(records, at + 1)) {
             CsvRow row = records.get(at);
             boolean setOff = at > first && (singleCells || records.get(at - 1).filled() == 0);
-            if (setOff && row.filled() > widest && hasOnlyNames(row)) {
-                return at;
+            if (setOff && row.filled() > widest && !hasValue(row)) {
+                return isMoreThanOneColumn(records, first, at, delimiter) ? at : first;
             }
             widest = Math.max(widest, row.filled());
             singleCells &= row.filled() == 1 && row.cells().get(0) != null;
@@ -85,8 +85,27 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
         return first;
     }
 
-    private static boolean hasOnlyNames(CsvRow row) {
+    /** Lines without a delimiter may as well be the start of a single column, whose later values contain one. */
+    private static boolean isMoreThanOneColumn(List<CsvRow> records, int first, int header, char delimiter) {
+        List<CsvRow> title = records.subList(first, header);
+        List<CsvRow> rows = records.subList(header + 1, records.size());
+        int width = records.get(header).cells().size();
+        if (title.stream().anyMatch(row -> row.cells().size() > 1)) {
+            return true;
+        }
+        boolean blankBelow = records.get(header - 1).filled() == 0;
+        boolean isPhrase = title.get(0).cells().get(0).strip().contains(" ");
+        // A single column would have had to quote its commas, and in prose a space follows them.
+        boolean cannotBeOne = delimiter == ','
+                && records.get(header).cells().stream().noneMatch(cell -> cell != null && cell.startsWith(" "));
+        return nextFilled(records, header + 1) < records.size()
+                && rows.stream().allMatch(row -> row.cells().size() == width || row.isBlank(width))
+                && (blankBelow || cannotBeOne || isPhrase || rows.stream().anyMatch(CsvHead::hasValue));
+    }
+
+    /** Whether some cell is a number or a date, and so no name. */
+    private static boolean hasValue(CsvRow row) {
         return row.cells().stream()
-                .noneMatch(cell -> cell != null && NUMBER.matcher(cell).matches());
+                .anyMatch(cell -> cell != null && VALUE.matcher(cell).matches());
     }
 }

@@ -122,7 +122,7 @@ final class CsvInput {
         }
         clean.append(line);
         longestLine = Math.max(longestLine, line.length());
-        allQuoted &= record.allQuoted();
+        allQuoted &= record.allQuoted() && cells.size() > 1;
         rows++;
     }
 

@@ -14,8 +14,8 @@ final class Names {
         Map<String, String> seen = new HashMap<>();
         for (String name : names) {
             String other = seen.put(name.toLowerCase(Locale.ROOT), name);
-            if (name.isEmpty()) {
-                return Optional.of("a field's name is empty");
+            if (name.isEmpty() || name.contains("\0")) {
+                return Optional.of("a field's name is empty, or has a NUL character");
             }
             if (name.equals(other)) {
                 return Optional.of("two fields are named '" + name + "': rename one");

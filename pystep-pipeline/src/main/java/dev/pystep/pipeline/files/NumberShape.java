@@ -6,7 +6,7 @@ import java.math.BigDecimal;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the one type that holds every number of a column with all its digits. */
-final class NumberShape {
+public final class NumberShape {
     private static final int MAX_DIGITS = 38;
     /** A double gives back any number of so many digits. */
     private static final int SAFE_DIGITS = 15;
@@ -60,7 +60,7 @@ final class NumberShape {
         return finite && (long) digits + scale <= MAX_DIGITS ? "decimal(" + MAX_DIGITS + "," + scale + ")" : null;
     }
 
-    static boolean survivesDouble(String number) {
+    public static boolean survivesDouble(String number) {
         BigDecimal exact = parse(number);
         return exact != null && survivesDouble(number, exact);
     }

@@ -16,6 +16,7 @@ import java.util.Map;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ColumnMetaData;
 import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Util;
 
@@ -58,26 +59,46 @@ record ParquetFooter(FileChannel file, FileMetaData content, Map<String, Column>
         bytes.writeTo(Channels.newOutputStream(target));
     }
 
-    /** Appends a column's pages in one row group to the target, and describes them as they lie there. */
-    List<ColumnChunk> copy(Column column, int group, FileChannel target) throws IOException {
+    /**
+     * Appends a column's pages in some row groups to the target, as those of a single group. Of several, none may have
+     * a dictionary.
+     */
+    List<ColumnChunk> copy(Column column, List<RowGroup> groups, FileChannel target) throws IOException {
         List<ColumnChunk> copies = new ArrayList<>();
-        for (ColumnChunk chunk :
-                content.getRow_groups().get(group).getColumns().subList(column.firstChunk, column.endChunk)) {
-            ColumnMetaData pages = chunk.getMeta_data().deepCopy();
-            // Some writers give 0 for "no dictionary".
-            boolean hasDictionary = pages.getDictionary_page_offset() > 0;
-            long start = hasDictionary ? pages.getDictionary_page_offset() : pages.getData_page_offset();
-            long shift = target.position() - start;
-            transfer(start, pages.getTotal_compressed_size(), target);
-            pages.setData_page_offset(pages.getData_page_offset() + shift);
-            pages.setDictionary_page_offset(start + shift).setDictionary_page_offsetIsSet(hasDictionary);
-            // These point outside the pages.
-            pages.unsetIndex_page_offset();
-            pages.unsetBloom_filter_offset();
-            pages.unsetBloom_filter_length();
-            copies.add(new ColumnChunk(0).setMeta_data(pages));
+        for (int leaf = column.firstChunk; leaf < column.endChunk; leaf++) {
+            ColumnMetaData whole = copy(groups.get(0).getColumns().get(leaf), target);
+            for (RowGroup group : groups.subList(1, groups.size())) {
+                ColumnMetaData more = copy(group.getColumns().get(leaf), target);
+                if (more.isSetDictionary_page_offset()) {
+                    throw new IllegalStateException("A column chunk can have only one dictionary");
+                }
+                whole.setNum_values(whole.getNum_values() + more.getNum_values())
+                        .setTotal_compressed_size(whole.getTotal_compressed_size() + more.getTotal_compressed_size())
+                        .setTotal_uncompressed_size(
+                                whole.getTotal_uncompressed_size() + more.getTotal_uncompressed_size());
+                whole.unsetStatistics();
+                whole.unsetEncoding_stats();
+                whole.unsetSize_statistics();
+            }
+            copies.add(new ColumnChunk(0).setMeta_data(whole));
         }
         return copies;
+    }
+
+    private ColumnMetaData copy(ColumnChunk chunk, FileChannel target) throws IOException {
+        ColumnMetaData pages = chunk.getMeta_data().deepCopy();
+        // Some writers give 0 for "no dictionary".
+        boolean hasDictionary = pages.getDictionary_page_offset() > 0;
+        long start = hasDictionary ? pages.getDictionary_page_offset() : pages.getData_page_offset();
+        long shift = target.position() - start;
+        transfer(start, pages.getTotal_compressed_size(), target);
+        pages.setData_page_offset(pages.getData_page_offset() + shift);
+        pages.setDictionary_page_offset(start + shift).setDictionary_page_offsetIsSet(hasDictionary);
+        // These point outside the pages.
+        pages.unsetIndex_page_offset();
+        pages.unsetBloom_filter_offset();
+        pages.unsetBloom_filter_length();
+        return pages;
     }
 
     private void transfer(long start, long length, FileChannel target) throws IOException {

@@ -24,12 +24,36 @@ final class ParquetInput {
                 + ") where key = " + Duck.literal(ArrowFooter.KEY));
         return new Source(
                 label,
-                "select * from read_parquet(" + path + ", hive_partitioning = false)",
+                "select * from " + table(label, path, duck),
                 ((Number) rows).longValue(),
                 stored.isEmpty()
                         ? List.of()
                         : ArrowFooter.decode((String) stored.get(0).get(0)),
                 List.of());
+    }
+
+    /** The INT96 timestamps of Hive and Spark have nanoseconds and all years, and DuckDB's types only one or the other. */
+    private static String table(String label, String path, Duck duck) throws SQLException {
+        String call = "read_parquet(" + path + ", hive_partitioning = false";
+        String inNanoseconds = call + ", int96_as = 'timestamp_ns')";
+        if (duck.fetch("select 1 from parquet_schema(" + path + ") where type = 'INT96'")
+                        .isEmpty()
+                || !anyRowMatches(call + ", int96_as = 'struct')", "'time': '[\\d:]+\\.\\d{7}", duck)) {
+            return call + ")";
+        }
+        if (anyRowMatches(inNanoseconds, "(: |, |\\[|=)-?infinity", duck)) {
+            throw Source.unreadable(
+                    label,
+                    "its INT96 timestamps have both nanoseconds and years outside 1678 to 2261, which no type holds",
+                    null);
+        }
+        return inNanoseconds;
+    }
+
+    private static boolean anyRowMatches(String table, String pattern, Duck duck) throws SQLException {
+        return !duck.fetch("select 1 from " + table + " pystep_row where regexp_matches(pystep_row::varchar, "
+                        + Duck.literal(pattern) + ") limit 1")
+                .isEmpty();
     }
 
     /** Checks the next node of the footer's schema, which lists its tree depth first, and gives its name. */

@@ -29,8 +29,9 @@ final class Representable {
                         .findFirst());
     }
 
-    /** Why some value of this column cannot be written as text; {@code inJson} if that text is JSON. */
-    static Optional<String> valueProblem(FieldVector vector, ValueType type, boolean inJson) throws IOException {
+    /** Why some value of this column cannot be written as text; {@code inJson} if that text is JSON. {@code firstRow} is 0 below the top level. */
+    static Optional<String> valueProblem(FieldVector vector, ValueType type, boolean inJson, long firstRow)
+            throws IOException {
         boolean suspect =
                 switch (type.kind()) {
                     case FLOAT, JSON -> inJson;
@@ -40,12 +41,12 @@ final class Representable {
         for (int at = 0; suspect && at < vector.getValueCount(); at++) {
             Optional<String> problem = vector.isNull(at) ? Optional.empty() : valueProblem(vector, type.kind(), at);
             if (problem.isPresent()) {
-                return problem;
+                return Optional.of((firstRow == 0 ? "" : "in row " + (firstRow + at) + " ") + problem.get());
             }
         }
         for (int i = 0; i < type.children().size(); i++) {
             Optional<String> problem = valueProblem(
-                    vector.getChildrenFromFields().get(i), type.children().get(i), true);
+                    vector.getChildrenFromFields().get(i), type.children().get(i), true, 0);
             if (problem.isPresent()) {
                 return problem;
             }

@@ -18,33 +18,32 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes rows to a file through DuckDB, which pulls them from here as it needs them. */
 public final class Sink extends ArrowReader {
-    private static final long GROUP_ROWS = 122_880;
-
     private final ArrowReader rows;
-    private final long groupRows;
+    private final String parquetOptions;
     private final List<Field> fields;
     private final Place place;
     private final List<ValueType> types;
+    private long written;
     /** DuckDB would hand an exception back as mere text. */
     private volatile @Nullable Throwable failure;
 
-    private Sink(ArrowReader rows, Place place, long groupRows, Duck duck) throws IOException {
+    private Sink(ArrowReader rows, Place place, String parquetOptions, Duck duck) throws IOException {
         super(duck.allocator());
         this.rows = rows;
         this.place = place;
-        this.groupRows = groupRows;
+        this.parquetOptions = parquetOptions;
         fields = rows.getVectorSchemaRoot().getSchema().getFields();
         types = fields.stream().map(ValueType::of).toList();
     }
 
     /** Writes all the rows to the file, in the form that the place asks for. The caller closes them. */
     public static void write(ArrowReader rows, Place place, Path file, Duck duck) throws IOException {
-        write(rows, place, file, GROUP_ROWS, duck);
+        write(rows, place, file, "", duck);
     }
 
-    /** The same, with a Parquet file's row groups of about this size. */
-    static void write(ArrowReader rows, Place place, Path file, long groupRows, Duck duck) throws IOException {
-        Sink sink = new Sink(rows, place, groupRows, duck);
+    /** The same, with further options for a Parquet file, each after a comma. */
+    static void write(ArrowReader rows, Place place, Path file, String parquetOptions, Duck duck) throws IOException {
+        Sink sink = new Sink(rows, place, parquetOptions, duck);
         try {
             sink.writeTo(file, duck);
         } catch (SQLException e) {
@@ -94,7 +93,7 @@ public final class Sink extends ArrowReader {
             case CSV, TSV -> "format csv, header true, delimiter " + Duck.literal(delimiter);
             case JSONL -> "format json";
             case PARQUET ->
-                "format parquet, row_group_size " + groupRows
+                "format parquet" + parquetOptions
                         + ArrowFooter.encode(fields)
                                 .map(entry -> ", kv_metadata {" + Duck.literal(ArrowFooter.KEY) + ": "
                                         + Duck.literal(entry) + "}")
@@ -117,9 +116,10 @@ public final class Sink extends ArrowReader {
             VectorSchemaRoot batch = rows.getVectorSchemaRoot();
             for (int i = 0; place.format() != Format.PARQUET && i < types.size(); i++) {
                 ValueType type = types.get(i);
-                Representable.valueProblem(batch.getVector(i), type, place.format() == Format.JSONL)
+                Representable.valueProblem(batch.getVector(i), type, place.format() == Format.JSONL, written + 1)
                         .ifPresent(why -> refuse(type, why));
             }
+            written += batch.getRowCount();
             Vectors.share(batch, getVectorSchemaRoot());
             return true;
         } catch (IOException | RuntimeException | Error e) {
