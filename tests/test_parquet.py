@@ -123,6 +123,14 @@ def test_a_carried_file_can_be_read_and_filtered_again(run):
     assert pq.read_table("out.parquet").equals(pq.read_table("in.parquet"))
 
 
+def test_columns_that_duckdb_wrote_are_carried_too(run):
+    pq.write_table(large_table(50_000).select(["n", "small", "text", "day"]), "first.parquet")
+    run("def process(row): return dict(row)", "-i", "first.parquet", "-o", "in.parquet")
+    run("def process(row): return row['n']", *FILES, "--mode", "cell")
+    assert pq.read_metadata("out.parquet").created_by == "pystep"
+    assert pq.read_table("out.parquet").drop_columns("ret").equals(pq.read_table("first.parquet"))
+
+
 def test_a_failure_in_the_last_row_group_leaves_no_output(run):
     pq.write_table(large_table(50_000), "in.parquet", row_group_size=25_000)
     script = "def process(row) -> float: return 1 / (49_999 - row['n'])"

@@ -95,9 +95,9 @@ public final class ColumnCarry {
         SchemaElement leaf = column.elements().get(0);
         LogicalType type = leaf.getLogicalType();
         boolean sameType = type == null
-                ? !leaf.isSetConverted_type()
-                        && leaf.getType() != Type.INT96
-                        && leaf.getType() != Type.FIXED_LEN_BYTE_ARRAY
+                ? leaf.isSetConverted_type()
+                        ? leaf.getConverted_type().name().matches("UTF8|U?INT_\\d+|DATE|DECIMAL")
+                        : leaf.getType() != Type.INT96 && leaf.getType() != Type.FIXED_LEN_BYTE_ARRAY
                 : type.isSetSTRING()
                         || type.isSetINTEGER()
                         || type.isSetDECIMAL()
