@@ -1,4 +1,4 @@
-"""The functions of steps/, each in the quickest ordinary form for a DuckDB or Polars user.
+"""The functions of steps/, each in the quickest ordinary form for a DuckDB, Polars or pandas user.
 
 `python peers.py PEER WORK INPUT OUTPUT` runs one from Parquet to Parquet.
 """
@@ -63,7 +63,14 @@ def with_polars(work: str, orders: Any) -> Any:
 
 
 def main(peer: str, work: str, source: str, target: str) -> None:
-    if peer == "duckdb":
+    if peer == "pandas":
+        import pandas
+
+        from steps.groups import process
+
+        groups = pandas.read_parquet(source).groupby("customer")
+        pandas.concat(process(group) for _, group in groups).to_parquet(target)
+    elif peer == "duckdb":
         with_duckdb(work, source).write_parquet(target)
     else:
         import polars as pl

@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.pystep</groupId>
-      <artifactId>pystep-core</artifactId>
+      <artifactId>pystep-pipeline</artifactId>
       <version>${project.version}</version>
     </dependency>
   </dependencies>

@@ -36,6 +36,7 @@ DECLARED = {
 # Each depends on the results and on the rows that they belong to.
 CHECKSUMS = {
     "net": "sum(net * (id % 5))",
+    "groups": "sum(abs(z) * (id % 5))",
     "clean": "sum((length(name) + 3 * ascii(name) + 5 * ascii(domain) + ascii(tier)) * (id % 5))",
 }
 
@@ -82,6 +83,9 @@ class Benchmark:
         seconds = time.perf_counter() - start
         return seconds, _checksum(work, duckdb.read_parquet(str(self._output))) if work else 0
 
+    def _processes(self, commands: dict[str, list[Any]], work: str | None) -> dict[str, Contender]:
+        return {name: partial(self._process, command, work) for name, command in commands.items()}
+
     def files(self) -> None:
         source = self._orders(self._rows)
         for work in DECLARED:
@@ -92,7 +96,7 @@ class Benchmark:
             commands["pystep"] = self._pystep(work, source, self._output, DECLARED[work])
             self._against_peers(
                 f"{work}, {self._rows:,} rows, Parquet to Parquet",
-                {name: partial(self._process, command, work) for name, command in commands.items()},
+                self._processes(commands, work),
             )
 
     def batches(self) -> None:
@@ -125,6 +129,51 @@ class Benchmark:
             }
             self._against_peers(f"{work}, {len(table):,} rows, in memory", contenders)
 
+    def groups(self) -> None:
+        source = self._orders(self._rows // 5)
+        flags = ["--mode", "partition", "--partition-by", "customer", "--adds", "z=double"]
+        commands = {
+            "pandas": [sys.executable, HERE / "peers.py", "pandas", "groups", source, self._output],
+            "pystep": self._pystep("groups", source, self._output, flags),
+        }
+        seconds = self._race(
+            f"groups, {self._rows // 5:,} rows", self._processes(commands, "groups")
+        )
+        print(f"  pystep: {seconds['pandas'] / seconds['pystep']:.2f} times pandas' speed")
+
+    def forms(self) -> None:
+        source, snippet = self._orders(self._rows), self._scratch / "snippet.py"
+        snippet.write_text("net = price * qty * (1 - (discount or 0))")
+        files = ["-i", source, "-o", self._output]
+        commands = {
+            "cell": self._pystep("net", source, self._output, DECLARED["net"]),
+            "variables": [
+                PYSTEP,
+                "run",
+                snippet,
+                *files,
+                "--mode",
+                "variables",
+                "--adds",
+                "net=double",
+            ],
+            "arrow": self._pystep(
+                "net_arrow", source, self._output, [*DECLARED["net"], "--as", "arrow"]
+            ),
+        }
+        seconds = self._race(f"net, {self._rows:,} rows", self._processes(commands, "net"))
+        bare = {"no Python": _java_command("PassThrough", source, self._output)}
+        seconds.update(self._race("The same batches", self._processes(bare, None)))
+        print(f"  variables: {seconds['variables'] / seconds['cell']:.2f} times cell's time")
+        print(f"  arrow: {seconds['arrow'] / seconds['no Python']:.2f} times that with no Python")
+
+    def chunks(self) -> None:
+        flags = ["--mode", "partition", "--as", "chunks"]
+        peak = _peak_megabytes(
+            self._pystep("chunks", self._orders(2 * self._rows), self._output, flags)
+        )
+        print(f"One partition of {2 * self._rows:,} rows in chunks: peak memory {peak} MB")
+
     def start(self) -> None:
         source = self._scratch / "small.csv"
         duckdb.read_parquet(str(self._orders(100))).write_csv(str(source))
@@ -132,10 +181,7 @@ class Benchmark:
             "pystep": self._pystep("net", source, self._scratch / "output.csv", INFERRED["net"]),
             "import pandas": [sys.executable, "-c", "import pandas"],
         }
-        contenders: dict[str, Contender] = {
-            name: partial(self._process, command, None) for name, command in commands.items()
-        }
-        seconds = self._race("100 rows of CSV, whole process", contenders)
+        seconds = self._race("100 rows of CSV, whole process", self._processes(commands, None))
         print(f"  pystep: {seconds['pystep'] / seconds['import pandas']:.2f} times as long")
 
     def memory(self) -> None:
@@ -164,10 +210,14 @@ def _run(command: Sequence[Any]) -> str:
     return done.stdout
 
 
-def _java(main: str, *arguments: Any) -> Any:
+def _java_command(main: str, *arguments: Any) -> list[Any]:
     path = f"{HERE}/target/classes:{HERE.parent}/pystep-cli/target/dist/pystep/lib/*"
     java = ["java", "--add-opens=java.base/java.nio=ALL-UNNAMED", "-cp", path]
-    return json.loads(_run([*java, f"dev.pystep.benchmarks.{main}", *arguments]))
+    return [*java, f"dev.pystep.benchmarks.{main}", *arguments]
+
+
+def _java(main: str, *arguments: Any) -> Any:
+    return json.loads(_run(_java_command(main, *arguments)))
 
 
 def _checksum(work: str, relation: Any) -> float:
@@ -189,7 +239,7 @@ def _peak_megabytes(command: Sequence[Any]) -> int:
 
 
 def main() -> None:
-    parts = ["files", "batches", "start", "memory", "call"]
+    parts = ["files", "batches", "groups", "forms", "start", "memory", "chunks", "call"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--rows", type=int, default=10_000_000)

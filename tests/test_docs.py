@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"(?:`([\w.]+)`:\n\n)?```(\w+)\n(.*?)```", re.S)
 
 
@@ -24,7 +24,7 @@ def blocks(page, *languages):
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
 def test_commands_print_what_the_page_shows(page):
-    shutil.copytree(ROOT / "examples/orders", "examples/orders")
+    shutil.copytree(ROOT / "examples", "examples")
     Path("pystep").symlink_to(ROOT / "pystep")
     for name, text in blocks(page, "console"):
         if name:

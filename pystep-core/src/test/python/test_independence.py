@@ -9,8 +9,9 @@ from pystep_worker.script import Script
 
 
 def reason(source):
-    script = Script(textwrap.dedent(source), None, "cell")
-    script.load({"rate": 2, "names": ["a"]})
+    script = Script({"source": textwrap.dedent(source), "path": None, "mode": "cell"})
+    script.given["params"] = {"rate": 2, "names": ["a"]}
+    script.load()
     return why_sequential(script.module, script.namespace)
 
 

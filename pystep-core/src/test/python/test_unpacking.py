@@ -10,6 +10,10 @@ from pystep_worker.script import Script
 FIELDS = ["a", "b", "c"]
 
 
+def compiled(source, mode):
+    return Script({"source": source, "path": None, "mode": mode})
+
+
 def expression(dice):
     key = dice.choice("aaabbbcx")
     return dice.choice(
@@ -69,8 +73,8 @@ def test_random_scripts_behave_the_same():
     rewritten = 0
     for _ in range(3000):
         source = "\n    ".join(["def process(row):", *block(dice, 0), result(dice)])
-        script = Script(source, None, "row")
-        original, use = script.load({}), script.row_use
+        script = compiled(source, "row")
+        original, use = script.load(), script.row_use
         used = [name for name in FIELDS if use and name in use.keys]
         unpacking = use and unpack(use, used, (), one_row=True)
         if not unpacking:
@@ -108,10 +112,10 @@ def test_random_scripts_behave_the_same():
     ],
 )
 def test_the_keys_that_a_cell_script_can_reach(body, keys):
-    use = Script(f"def process(row): {body}", None, "cell").row_use
+    use = compiled(f"def process(row): {body}", "cell").row_use
     assert (use and use.keys) == keys
 
 
 @pytest.mark.parametrize("later", ["process = len", "from math import *", "def process(r): pass"])
 def test_a_process_that_may_be_replaced_can_reach_any_key(later):
-    assert Script(f"def process(row): return 1\n{later}", None, "cell").row_use is None
+    assert compiled(f"def process(row): return 1\n{later}", "cell").row_use is None

@@ -8,9 +8,9 @@ import struct
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
-VERSION = 1
+VERSION = 2
 
-HELLO, COMPILE, LOAD, BATCH, INFER, SETTLE, REPLY, RESULT, DRAFT, FAILED = range(10)
+HELLO, COMPILE, LOAD, BATCH, INFER, SETTLE, REPLY, RESULT, DRAFT, FAILED, TABLE = range(11)
 
 _HEAD = struct.Struct("<III")
 

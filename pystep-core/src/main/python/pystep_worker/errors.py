@@ -26,6 +26,17 @@ class StepError(Exception):
         self.invalid = invalid
 
 
+def invalid(message: str, line: int | None = None) -> StepError:
+    return StepError(Failure("InvalidScript", message, line), invalid=True)
+
+
+class RowError(Exception):
+    """A row's failure that has already been described."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
 class Misfit(Exception):
     """A result that cannot become what the step's output needs. The message says why."""
 

@@ -17,23 +17,24 @@ class InputField:
     def __init__(self, described: dict[str, Any], view: View) -> None:
         self.name: str = described["name"]
         self.part_count: int = described["parts"]
+        self.view = view
         self.type = type_of(described, view)
-        self._described = described
-        self._view = view
-        self._cast = type_of(described["cast"], view) if "cast" in described else None
+        self.is_cast = "cast" in described
+        #: The type in which the script sees the field.
+        self.seen = type_of(described["cast"], view) if self.is_cast else self.type
+        #: The field's type without a view that loses anything.
+        self.faithful = type_of(described, View(timezone=view.timezone))
+        self.mutable = self.seen.mutable
+        self.exact = not self.is_cast and self.type.exact
         #: Takes this field's column from the parts, as the script sees it.
-        self.decode = self.type.decode
-        if self._cast:
-            # A cast starts from the exact value, not from a decimal's float.
-            source, cast = type_of(described, View(timezone=view.timezone)), self._cast
-            self.decode = lambda parts, count: self._converted(source.decode(parts, count), cast)
-        self.is_cast = self._cast is not None
-        self.mutable = (self._cast or self.type).mutable
-        self.exact = self._cast is None and self.type.exact
+        self.decode = self._cast if self.is_cast else self.type.decode
+
+    def _cast(self, parts: Iterator[bytes], count: int) -> list[Any]:
+        return self._converted(self.faithful.decode(parts, count), self.seen)
 
     def decode_exactly(self, parts: Iterator[bytes], count: int) -> list[Any]:
-        """As `decode`, but no decimal becomes a float."""
-        exact = InputField(self._described, View(timezone=self._view.timezone))
+        """As `decode`, but no decimal becomes a float and no instant naive."""
+        exact = InputField(self.type.described, View(timezone=self.view.timezone))
         return exact.decode(parts, count)
 
     def _converted(self, values: list[Any], cast: Type) -> list[Any]:
@@ -52,34 +53,53 @@ class InputField:
 class Batch:
     """Consecutive input rows: the columns that crossed over, and no others."""
 
-    def __init__(self, fields: dict[str, InputField], count: int, parts: list[bytes]) -> None:
-        self.count = count
-        self.columns: dict[str, list[Any]] = {}
-        self._fields = fields
-        self._parts = parts
-        self._pristine: dict[str, list[Any]] = {}
+    def __init__(
+        self, fields: dict[str, InputField], parts: list[bytes], lazy: bool = False
+    ) -> None:
+        """A lazy batch decodes a column only when `column` asks for it."""
         rest = iter(parts)
-        for name, field in fields.items():
-            self.columns[name] = field.decode(rest, count)
+        #: The number of rows, and the row after the last of each call that ends in this batch.
+        self.count, *self.ends = memoryview(next(rest)).cast("i")
+        self.fields = fields
+        self.columns: dict[str, list[Any]] = {}
+        #: For whatever else is made of the batch once, and used by several calls.
+        self.cache: dict[Any, Any] = {}
+        self._parts = parts
+        for name, field in () if lazy else fields.items():
+            self.columns[name] = field.decode(rest, self.count)
 
-    def _stored(self, name: str) -> Iterator[bytes]:
+    def stored(self, name: str) -> Iterator[bytes]:
         """The parts from this field's on."""
-        before = takewhile(lambda field: field.name != name, self._fields.values())
-        return iter(self._parts[sum(field.part_count for field in before) :])
+        before = takewhile(lambda field: field.name != name, self.fields.values())
+        return iter(self._parts[1 + sum(field.part_count for field in before) :])
+
+    def column(self, name: str) -> list[Any]:
+        if name not in self.columns:
+            self.columns[name] = self.fields[name].decode(self.stored(name), self.count)
+        return self.columns[name]
+
+    def exact(self, name: str) -> list[Any]:
+        """The values as the input has them, whatever `cast` and `decimals` say."""
+        if (name, "exact") not in self.cache:
+            self.cache[name, "exact"] = self.fields[name].faithful.decode(
+                self.stored(name), self.count
+            )
+        values: list[Any] = self.cache[name, "exact"]
+        return values
 
     def unchanged(self, name: str, values: list[Any], rows: Sequence[int]) -> bool | list[bool]:
         """Which values are still those of these rows: all, none that matter, or a flag for each.
 
         A value that would come out the same anyway is not worth a flag.
         """
-        field = self._fields[name]
+        field = self.fields[name]
         before = self.pristine(name, rows)
         # Identity would make the answer for a cast depend on which small values CPython shares.
         if field.mutable or field.is_cast:
             flags = list(map(same, values, before))
         elif all(map(is_, values, before)):
             return True
-        elif field.exact and Unreadable not in set(map(type, values)):
+        elif field.exact and not (Unreadable.any_made and Unreadable in set(map(type, values))):
             return False
         else:
             flags = list(map(is_, values, before))
@@ -87,14 +107,14 @@ class Batch:
 
     def pristine(self, name: str, rows: Sequence[int]) -> list[Any]:
         """These rows' values as the script got them, even if it has changed them in place."""
-        field = self._fields[name]
-        if field.mutable and name not in self._pristine:
-            self._pristine[name] = field.decode(self._stored(name), self.count)
-        return _pick(self._pristine.get(name, self.columns[name]), rows)
+        field = self.fields[name]
+        if field.mutable and (name, "pristine") not in self.cache:
+            self.cache[name, "pristine"] = field.decode(self.stored(name), self.count)
+        return _pick(self.cache[name, "pristine"] if field.mutable else self.column(name), rows)
 
     def originals(self, name: str, rows: Sequence[int]) -> list[Any]:
         """These rows' values at their full precision, to be converted to another type."""
-        return _pick(self._fields[name].decode_exactly(self._stored(name), self.count), rows)
+        return _pick(self.fields[name].decode_exactly(self.stored(name), self.count), rows)
 
 
 def _pick(column: list[Any], rows: Sequence[int]) -> list[Any]:

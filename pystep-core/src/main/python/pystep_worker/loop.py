@@ -5,20 +5,28 @@ from __future__ import annotations
 import contextlib
 import json
 import sys
+from typing import Any
 
 from pystep_worker import channel, process
 from pystep_worker.errors import StepError
+from pystep_worker.frame_step import FrameStep
 from pystep_worker.outputs import infer
+from pystep_worker.row_step import RowStep
 from pystep_worker.script import Script
 from pystep_worker.step import Step
+from pystep_worker.table_step import TableStep
+from pystep_worker.tables import WholeTable
+from pystep_worker.types import View
 
 
 class _Worker:
     # Set by the first two messages, which come in this order.
+    _settings: dict[str, Any]
     _script: Script
     _step: Step
 
     def __init__(self, folder: str) -> None:
+        self._tables: dict[str, list[list[bytes]]] = {}
         self._marker = process.row_marker(folder)
         connection = process.connect(folder)
         self._channel = channel.Channel(connection, process.reader(connection))
@@ -34,21 +42,35 @@ class _Worker:
 
     def _answer(self, kind: int, parts: list[bytes]) -> None:
         if kind == channel.BATCH:
-            for message in self._step.run(int.from_bytes(parts[0], "little"), parts[1:]):
-                self._channel.send(*message)
+            self._step.run(parts)
         elif kind == channel.SETTLE:
-            self._channel.send(*self._step.settle(int.from_bytes(parts[0], "little"), parts[1:]))
+            self._step.settle(parts)
         elif kind == channel.COMPILE:
-            self._script = Script(**json.loads(parts[0]))
+            self._settings = json.loads(parts[0])
+            self._script = Script(self._settings)
             self._channel.send_json(channel.REPLY, self._script.describe())
+        elif kind == channel.TABLE:
+            self._tables.setdefault(parts.pop(1).decode(), []).append(parts)
         elif kind == channel.LOAD:
-            step = self._step = Step(self._script, json.loads(parts[0]), self._marker)
-            reply = {"crossing": step.crossing, "sequential": step.why_sequential}
-            self._channel.send_json(channel.REPLY, reply)
+            step = self._step = self._load({**self._settings, **json.loads(parts[0])})
+            reply = {"crossing": list(step.crossing), "sequential": step.why_sequential}
+            self._channel.send_json(channel.REPLY, {**reply, "arrow": step.wants_arrow})
         elif kind == channel.INFER:
             self._channel.send_json(channel.REPLY, infer(parts))
         else:
             raise ValueError(f"unknown message {kind}")
+
+    def _load(self, step: dict[str, Any]) -> Step:
+        script = self._script
+        script.given.update(step["globals"])
+        for each in step["tables"]:
+            table = WholeTable(each, self._tables.pop(each["name"]), View.of(step))
+            script.tables[each["name"]] = table
+            script.given[each["name"]] = table.value
+        kind: type[Step] = RowStep if step["as"] in ("dict", "series") else FrameStep
+        return (TableStep if step["mode"] == "table" else kind)(
+            script, step, self._marker, self._channel
+        )
 
     def shut_down(self) -> None:
         if hasattr(self, "_script"):

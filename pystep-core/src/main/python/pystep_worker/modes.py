@@ -123,7 +123,7 @@ class Rows(Mode):
             if isinstance(result, (str, bytes, bytearray)) or not isinstance(result, Iterable):
                 raise Misfit(f"process returned {show(result)}, not a row or an iterable of rows")
             if isinstance(result, GeneratorType):
-                return list(map(_snapshot, _without_return(result)))
+                return list(map(_snapshot, without_return(result)))
             if not isinstance(result, Mapping):
                 return list(map(_snapshot, result))
             result = [result]
@@ -134,7 +134,7 @@ class Rows(Mode):
         return self._records.table(results, rows, misfits)
 
 
-def _without_return(generator: Any) -> Iterable[Any]:
+def without_return(generator: Any) -> Iterable[Any]:
     returned = yield from generator
     if returned is not None:
         raise Misfit(

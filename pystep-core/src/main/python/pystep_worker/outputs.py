@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import pickle
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pystep_worker import channel
 from pystep_worker.errors import Failure, Misfit, RowMisfits, StepError
+from pystep_worker.frames.columns import as_list
 from pystep_worker.inputs import Batch, InputField
 from pystep_worker.records import Kept, Table
 from pystep_worker.shapes import Shape
@@ -27,9 +28,21 @@ class Output:
         """The parts that follow a message's head. They are of no use if a misfit was noted."""
         raise NotImplementedError
 
+    def expect(self, names: Iterable[str]) -> None:
+        """Notes fields that a result without rows has."""
+
 
 def _note(misfits: RowMisfits, row: int, name: str, why: str) -> None:
     misfits.setdefault(row, (name, f"field {name!r}: {why}"))
+
+
+def _listed(column: Any, name: str, rows: Sequence[int], misfits: RowMisfits) -> Any:
+    """An Arrow array as Python's values."""
+    try:
+        return None if column is None else as_list(column)
+    except Misfit as misfit:
+        _note(misfits, rows[0], name, str(misfit))
+        return [None] * len(rows)
 
 
 class Declared(Output):
@@ -50,6 +63,13 @@ class Declared(Output):
         for name, type_, retyped in self._fields:
             values = table.columns.get(name)
             state = _KEPT if values is None else _MIXED if name in table.partial else _NEW
+            if values is not None and type(values) is not list:
+                from pystep_worker.frames import arrow
+
+                if arrow.write(values, type_, parts):
+                    states.append(_NEW)
+                    continue
+                values = _listed(values, name, rows, misfits)
             if retyped and state != _NEW:
                 originals = batch.originals(name, rows)
                 values = [o if v is Kept else v for v, o in zip(values or originals, originals)]
@@ -80,11 +100,16 @@ class Drafted(Output):
         """`passed` are the input fields that every result starts with, crossed over or not."""
         self._inputs = {field.name: field.type for field in inputs}
         self._passed = passed
+        self._expected: dict[str, _Evidence] = {}
+
+    def expect(self, names: Iterable[str]) -> None:
+        self._expected = {name: _Evidence(Shape(), name in self._inputs) for name in names}
 
     def encode(self, table: Table, batch: Batch, misfits: RowMisfits) -> list[bytes]:
         columns: dict[str, list[Any] | None] = dict.fromkeys(self._passed)
         evidence = {name: _Evidence(Shape(), True) for name in self._passed}
-        for name, values in table.columns.items():
+        for name, column in table.columns.items():
+            values = _listed(column, name, table.rows, misfits)
             seen = new = columns[name] = values and self._plain(name, values, table.rows, misfits)
             if new is None or name in table.partial:
                 before = batch.pristine(name, table.rows)
@@ -93,7 +118,7 @@ class Drafted(Output):
             fits = name in self._inputs and self._inputs[name].holds(new)
             evidence[name] = _Evidence(Shape.of(seen or ()), fits)
         return [
-            pickle.dumps(evidence) if table.rows else b"",
+            pickle.dumps(evidence if table.rows else self._expected),
             pickle.dumps(Table(table.rows, columns, table.partial), pickle.HIGHEST_PROTOCOL),
         ]
 

@@ -29,14 +29,16 @@ class Table:
     ) -> None:
         #: For each result, its row in the batch.
         self.rows = rows
-        #: Each field's values; None once it is known that they are all the input's own.
-        self.columns: dict[str, list[Any] | None] = columns
+        #: Each field's list or Arrow array; None once its values are known to be the input's own.
+        self.columns = columns
         #: The columns that may hold Kept.
         self.partial = partial
 
     def before(self, row: int) -> Table:
         end = bisect_left(self.rows, row)
-        columns = {name: each and each[:end] for name, each in self.columns.items()}
+        columns = {
+            name: None if each is None else each[:end] for name, each in self.columns.items()
+        }
         return Table(self.rows[:end], columns, self.partial)
 
     def mark_kept(self, batch: Batch) -> Table:
@@ -63,6 +65,7 @@ class Records:
         self._structure = structure
         self._inputs = [field["name"] for field in step["input"]]
         self._dropped = frozenset(step["drop"])
+        self._positional = step["positional"]
         self._adds = step["declared"] == "adds"
         self._declared: list[str] | None = step["names"] if step["declared"] else None
         named = frozenset(self._declared or ())
@@ -86,6 +89,8 @@ class Records:
 
     def table_of_columns(self, columns: dict[str, list[Any]], rows: Sequence[int]) -> Table:
         """For results that all have the same keys. Raises Misfit if those are wrong."""
+        if self._positional and not self._known.issuperset(columns):
+            columns = dict(zip(self._as_dict([None] * len(columns)), columns.values()))
         self._check(columns, rows)
         for name in self._wanted:
             if name not in columns:
@@ -102,6 +107,8 @@ class Records:
         for result, row in zip(results, rows):
             try:
                 record = result if type(result) is dict else self._as_dict(result)
+                if self._positional and not self._known.issuperset(record):
+                    record = self._as_dict(list(record.values()))
                 self._check(record, (row,))
                 records.append(record)
             except Misfit as misfit:

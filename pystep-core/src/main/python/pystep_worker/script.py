@@ -6,14 +6,16 @@ import ast
 import linecache
 import os
 import sys
+import tokenize
 import traceback
 from collections.abc import Callable, Sequence
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from pystep_worker.analysis.module import Module
 from pystep_worker.analysis.row_use import RowUse
-from pystep_worker.errors import Failure, StepError, nearest
+from pystep_worker.analysis.snippet import Snippet, assigned
+from pystep_worker.errors import Failure, RowError, StepError, nearest
 from pystep_worker.process import Stopped
 
 _MODULE = "pystep_script"
@@ -22,55 +24,110 @@ _MAX_MESSAGE = 4000
 
 
 class Script:
-    def __init__(self, source: str, path: str | None, mode: str) -> None:
+    def __init__(self, step: dict[str, Any], name: str = _MODULE) -> None:
         """Compiles the script, and runs none of it."""
-        self.filename = path or "<script>"
+        self._step = step
+        self._name = name
+        self.filename = step["path"] or ("<script>" if name == _MODULE else f"<{name}>")
+        #: What the script finds as globals, and of those the whole tables.
+        self.given: dict[str, Any] = {}
+        self.tables: dict[str, Any] = {}
         self.namespace: dict[str, Any] = {}
-        self._path = path
+        self._others: list[Script] = []
         self._initialised = False
-        lines = source.replace("\r\n", "\n").split("\n")
-        linecache.cache[self.filename] = len(source), None, [f"{x}\n" for x in lines], self.filename
-        try:
-            tree = ast.parse(source, self.filename)
-            self._code = compile(tree, self.filename, "exec", dont_inherit=True)
-        except (SyntaxError, ValueError, RecursionError) as error:
-            shown = "".join(traceback.format_exception_only(type(error), error)[:-1])
-            message, line = getattr(error, "msg", str(error)), getattr(error, "lineno", None)
-            failure = Failure(type(error).__name__, message, line, shown)
-            raise StepError(failure, invalid=True) from None
+        self._is_snippet = step["mode"] in ("variables", "table")
+
+        tree, self.code = _compiled(step["source"], self.filename)
+        setup, self.setup = _compiled(step.get("setup") or "", "<setup>")
+        finish, self.finish = _compiled(step.get("finish") or "", "<finish>")
         self.module = Module(tree)
-        self.module.check_process()
-        self.row_use = RowUse.of(self.module, returns_rows=mode != "cell")
+        self.row_use: RowUse | None = None
+        if self._is_snippet:
+            self.snippet = Snippet(tree, setup, finish)
+            for field, variable in self.output_variables().items():
+                Snippet.check_output_name(variable, field)
+        elif not (step.get("script_field") or step.get("script_file_field")):
+            self.module.check_process()
+            self.row_use = self._find_row_use()
+
+    def _find_row_use(self) -> RowUse | None:
+        step = self._step
+        if step.get("argument") or step["mode"] == "partition":
+            return None
+        if step.get("as", "dict") == "dict":
+            return RowUse.of(self.module, returns_rows=step["mode"] != "cell")
+        # A Series or a frame has its columns by key too, but also much else.
+        return RowUse.of(self.module, returns_rows=False) if step["mode"] == "cell" else None
+
+    def output_variables(self) -> dict[str, str]:
+        """For each declared field of a snippet, the variable that holds it."""
+        variables = {field: variable for variable, field in self._step["bind"].items()}
+        if self._step["infer_variables"]:
+            return {self._step["bind"].get(name, name): name for name in self.snippet.variables()}
+        fields = [] if self._step["result"] else self._step["names"]
+        return {field: variables.get(field, field) for field in fields}
 
     def describe(self) -> dict[str, Any]:
-        """What the syntax alone tells the JVM."""
-        use = self.row_use
+        """What the syntax alone tells the JVM; `read` is None unless rows pass one for one."""
+        step, use = self._step, self.row_use
+        read: Any = None
+        other: Any = ()
+        if step["mode"] == "variables" and not (step["active"] or step["result"]):
+            read = None if self.snippet.mentioned is None else ()
+            other = {*(self.snippet.mentioned or ()), *step["bind"].values(), *step["globals"]}
+        elif step["argument"] and step["source"]:
+            read = [step["argument"]]
+        elif use and (step["mode"] == "cell" or (step["mode"] == "row" and use.passes_row)):
+            read, other = use.keys - use.written, use.written
+        annotated = step["mode"] == "cell" and step["as"] in ("dict", "series")
         return {
-            "returns": self.module.return_type(),
-            "keys": use and sorted(use.keys),
-            "written": use and sorted(use.written),
-            "passes_row": use and use.passes_row,
+            "returns": self.module.return_type() if annotated else None,
+            "read": None if read is None else sorted(read),
+            "other": sorted(other),
         }
 
-    def load(self, params: dict[str, Any]) -> Callable[..., Any]:
-        """Runs the top level, and gives `process`."""
-        module = sys.modules[_MODULE] = ModuleType(_MODULE)
+    def new_namespace(self) -> dict[str, Any]:
+        module = sys.modules[self._name] = ModuleType(self._name)
         self.namespace = vars(module)
-        self.namespace["params"] = params
+        self.namespace.update(self.given)
         sys.argv = [self.filename]
-        if self._path:
-            self.namespace["__file__"] = self._path
-            sys.path.insert(0, os.path.dirname(self._path))
+        if self._step["path"]:
+            self.namespace["__file__"] = self._step["path"]
+            sys.path.insert(0, os.path.dirname(self._step["path"]))
+        return self.namespace
+
+    def guarded(self, action: Callable[[], object]) -> None:
+        """Runs code of the user's that belongs to no row."""
         try:
-            exec(self._code, self.namespace)
+            action()
         except Stopped:
             raise
         except BaseException as error:
             raise StepError(self.blame(error), invalid=False) from None
-        process: Callable[..., Any] | None = self.namespace.get("process")
+
+    def load(self) -> Callable[..., Any]:
+        """Runs the top level, and gives `process`."""
+        namespace = self.new_namespace()
+        self.guarded(lambda: exec(self.code, namespace))
+        process: Callable[..., Any] | None = namespace.get("process")
         if not callable(process):
             raise self.module.no_process()
         return process
+
+    def load_another(self, source: str, is_path: bool) -> tuple[Script, Callable[..., Any]]:
+        """A module that a row brings. Its failures are that row's, and it shuts down with this."""
+        path = os.path.abspath(source) if is_path else None
+        if path:
+            with tokenize.open(path) as file:
+                source = file.read()
+        try:
+            step = {"source": source, "path": path, "mode": "cell"}
+            other = Script(step, f"{_MODULE}_{len(self._others) + 1}")
+            other.given = self.given
+            self._others.append(other)
+            return other, other.load()
+        except StepError as error:
+            raise RowError(error.failure) from None
 
     def define(self, function: ast.FunctionDef) -> Callable[..., Any]:
         """A further function over the script's globals, to which it is not added."""
@@ -91,28 +148,39 @@ class Script:
             raise
 
     def shutdown(self) -> None:
+        for other in self._others:
+            other.shutdown()
         if not self._initialised:
             return
         self._initialised = False
         try:
-            self._hook("shutdown")
-        except Stopped:
-            raise
-        except BaseException as error:
-            failure = self.blame(error)
+            self.guarded(lambda: self._hook("shutdown"))
+        except StepError as error:
+            failure = error.failure
             print(f"{failure.traceback}{failure.type}: {failure.message}", file=sys.stderr)
             print("This failure of shutdown() is ignored.", file=sys.stderr)
 
     def _hook(self, name: str) -> None:
-        hook = self.namespace.get(name)
+        hook = None if self._is_snippet else self.namespace.get(name)
         if callable(hook):
             hook()
+
+    def result_line(self, field: str | None) -> int | None:
+        if not self._is_snippet:
+            return self.module.result_line(field)
+        variable = self.output_variables().get(field or "", self._step["result"])
+        lines = [each.lineno for each in self.module.tree.body if variable in assigned(each)]
+        return lines[-1] if lines else None
 
     def blame(self, error: BaseException, fields: Sequence[str] = ()) -> Failure:
         """Describes an exception by the user's frames alone."""
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [frame for frame in frames if not frame.filename.startswith(_OURS)]
-        lines = [frame.lineno for frame in theirs if frame.filename == self.filename]
+        files = {"<setup>", "<finish>", *(each.filename for each in (self, *self._others))}
+        first = next(
+            (at for at, frame in enumerate(frames) if frame.filename in files), len(frames)
+        )
+        theirs = [frame for frame in frames[first:] if not frame.filename.startswith(_OURS)]
+        lines = [frame.lineno for frame in theirs if frame.filename in files]
         try:
             message = str(error)
         except Exception:
@@ -127,10 +195,24 @@ class Script:
         )
 
 
+def _compiled(source: str, filename: str) -> tuple[ast.Module, CodeType]:
+    lines = source.replace("\r\n", "\n").split("\n")
+    linecache.cache[filename] = len(source), None, [f"{line}\n" for line in lines], filename
+    try:
+        tree = ast.parse(source, filename)
+        return tree, compile(tree, filename, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        shown = "".join(traceback.format_exception_only(type(error), error)[:-1])
+        message, line = getattr(error, "msg", str(error)), getattr(error, "lineno", None)
+        raise StepError(Failure(type(error).__name__, message, line, shown), invalid=True) from None
+
+
 def _remedy(error: BaseException, message: str, fields: Sequence[str]) -> str:
     if isinstance(error, TypeError) and "Decimal" in message and "'float'" in message:
         return " (set `decimals: float` to have decimal fields arrive as floats)"
     if isinstance(error, ModuleNotFoundError):
         return f" (install it for {sys.executable}, or choose another `python`)"
+    if isinstance(error, NameError) and "'generateRow'" in message:
+        return " (set `active: true`)"
     key = error.args[0] if type(error) is KeyError and error.args else None
     return nearest(key, fields) if type(key) is str and key not in fields else ""

@@ -1,150 +1,121 @@
-"""One loaded step: a script, a structure, a mode and an output, joined by one loop over rows."""
+"""What every loaded step has: its fields, its output, and the way its results leave."""
 
 from __future__ import annotations
 
 import gc
 import json
 import struct
-from collections.abc import Iterator
+from collections.abc import Collection
 from typing import Any
 
-from pystep_worker.analysis.independence import why_sequential
-from pystep_worker.analysis.unpacking import unpack
-from pystep_worker.errors import Failure, Misfit, RowMisfits
+from pystep_worker.adapters import Printed
+from pystep_worker.channel import Channel
+from pystep_worker.errors import Failure, Misfit, RowError, RowMisfits, show
 from pystep_worker.inputs import Batch, InputField
-from pystep_worker.modes import Cell, Mode, PieceFull, Row, Rows, UnpackedRow
 from pystep_worker.outputs import Declared, Drafted, Output, settled
 from pystep_worker.process import Stopped
-from pystep_worker.records import Records, Table
+from pystep_worker.records import Table
 from pystep_worker.script import Script
-from pystep_worker.structures import Dicts, Structure, Unpacked
 from pystep_worker.types import View
 
-Message = tuple[int, list[bytes]]
-
-_NO_ROW = -1
-# Of the batch's rows: where this piece starts and ends; then how many results it has.
-_HEAD = struct.Struct("<iii")
+NO_ROW = -1
+_ROW_MODES = ("cell", "row", "rows")
+# Of the batch's rows, where a piece starts and ends; its results; whether it is the batch's last.
+_HEAD = struct.Struct("<iiii")
 
 
 class Step:
-    def __init__(self, script: Script, step: dict[str, Any], marker: memoryview) -> None:
+    #: Why the script needs a single worker; None if its calls are independent.
+    why_sequential: str | None
+    #: Whether text should come with its offsets, as Arrow has it.
+    wants_arrow = False
+
+    def __init__(
+        self, script: Script, step: dict[str, Any], marker: memoryview, channel: Channel
+    ) -> None:
         self._script = script
+        self._step = step
         self._marker = marker
-        self._view = View(step["decimals"] == "float", step["timezone"])
+        self._channel = channel
+        self._view = View.of(step)
         self._inputs = [InputField(field, self._view) for field in step["input"]]
         self._names = [field.name for field in self._inputs]
-        self._process = script.load(step["params"])
-        self.why_sequential = why_sequential(script.module, script.namespace)
-
-        use = script.row_use
-        used = [name for name in self._names if use is None or name in use.keys]
-        # A field that changes its type must cross over, whether or not the script looks at it.
-        crossing = {*used, *(field["name"] for field in step["output"] or () if field["retyped"])}
-        self._crossing = {field.name: field for field in self._inputs if field.name in crossing}
-        self.crossing = list(self._crossing)
-
-        mutable = {field.name for field in self._inputs if field.mutable}
-        unpacked = use and unpack(use, used, mutable, one_row=step["mode"] == "row")
-        self._structure: Structure = Unpacked(used) if unpacked else Dicts(used)
-        if unpacked:
-            self._process = script.define(unpacked.function)
-        keys = unpacked.keys if unpacked else None
-        passed = self._names if step["mode"] == "cell" or (use and use.passes_row) else []
-        shown = set(used if keys is None else keys)
-        self._mode = self._mode_of(step, [name for name in passed if name not in shown], keys)
-        self._output: Output
-        if step["output"] is None:
-            self._output = Drafted(self._inputs, [n for n in passed if n not in step["drop"]])
-        else:
-            self._output = Declared(step["output"], self._view)
         self._settling: Declared | None = None
-        # Kept from batch to batch, since a range would make each number anew.
-        self._numbers: list[int] = []
-
+        self._printed = Printed() if step["printed"] else None
         # A batch is many thousand young objects and no garbage: look for cycles less often.
         gc.set_threshold(max(gc.get_threshold()[0], 50_000))
 
-    def _mode_of(self, step: dict[str, Any], hidden: list[str], keys: list[str] | None) -> Mode:
-        shared = self.why_sequential is not None
-        if step["mode"] == "cell":
-            return Cell(step["column"], shared)
-        records = Records(step, hidden, self._structure)
-        if step["mode"] == "rows":
-            return Rows(records, shared, self._marker)
-        return Row(records, shared) if keys is None else UnpackedRow(records, shared, keys)
+    def _plan(self, used: Collection[str], passed: Collection[str]) -> None:
+        """`used` fields reach the script, and `passed` ones are in each result, used or not."""
+        declared = self._step["output"]
+        # A field that changes its type must cross over, whether or not the script looks at it.
+        names = {*used, *(field["name"] for field in declared or () if field["retyped"])}
+        self.crossing = {field.name: field for field in self._inputs if field.name in names}
+        self._output: Output
+        if declared is None:
+            self._output = Drafted(self._inputs, [n for n in passed if n not in self._step["drop"]])
+        else:
+            self._output = Declared(declared, self._view)
 
-    def run(self, count: int, parts: list[bytes]) -> Iterator[Message]:
-        """Calls the script for each row of a batch, up to the first that fails."""
-        batch = Batch(self._crossing, count, parts)
-        if len(self._numbers) != count:
-            self._numbers = list(range(count))
-        calls = zip(self._numbers, *self._structure.arguments(batch))
-        start = 0
-        while start < count:
-            end, failure = self._call(calls, start, count)
-            misfits: RowMisfits = {}
-            done = range(start, end)
-            table = self._mode.take(done, misfits).mark_kept(batch)
-            yield self._message(self._output, table, batch, done, misfits, failure)
-            if failure or misfits:
-                return
-            start = end
+    def run(self, parts: list[bytes]) -> None:
+        """Answers a BATCH: calls the script for its rows, up to the first that fails."""
+        raise NotImplementedError
 
-    def _call(self, calls: Iterator[Any], start: int, count: int) -> tuple[int, Failure | None]:
-        """Goes on until the batch ends, a piece is full or a row fails; says where it stopped."""
-        marker = self._marker
-        marker[0] = start
-        try:
-            self._script.init()
-            self._structure.loop(self._process, calls, self._mode.sink(), marker)
-            return count, None
-        except PieceFull:
-            return marker[0] + 1, None
-        except Misfit as misfit:
-            return marker[0], self._bad_result(None, str(misfit))
-        except Stopped:
-            raise
-        except BaseException as error:
-            return marker[0], self._script.blame(error, self._names)
-        finally:
-            marker[0] = _NO_ROW
+    def _failure_of(self, error: BaseException) -> Failure:
+        """What an exception out of a call means for its rows."""
+        if isinstance(error, Stopped):
+            raise error
+        if isinstance(error, Misfit):
+            return self._bad_result(None, str(error))
+        if isinstance(error, RowError):
+            return error.failure
+        return self._script.blame(error, self._names)
 
-    def settle(self, count: int, parts: list[bytes]) -> Message:
+    def _bad_result(self, field: str | None, message: str) -> Failure:
+        return Failure("BadResult", message, self._script.result_line(field))
+
+    def settle(self, parts: list[bytes]) -> None:
         """Converts a draft to the inferred fields, which are the same for each draft."""
-        plan, head, draft, *columns = parts
+        shape, plan, head, draft, *columns = parts
         if self._settling is None:
             self._settling = Declared(json.loads(plan), self._view)
-        retyped = self._settling.retyped
-        batch = Batch(
-            {each.name: each for each in self._inputs if each.name in retyped}, count, columns
-        )
+        fields = {each.name: each for each in self._inputs if each.name in self._settling.retyped}
         table = settled(draft, self._settling.names)
-        return self._message(self._settling, table, batch, range(*_HEAD.unpack(head)[:2]), {}, None)
+        done = range(*_HEAD.unpack(head)[:2])
+        self._send(self._settling, table, Batch(fields, [shape, *columns]), done, {}, None, True)
 
-    def _message(
+    def _send(
         self,
         output: Output,
         table: Table,
         batch: Batch,
-        calls: range,
+        done: range,
         misfits: RowMisfits,
         failure: Failure | None,
-    ) -> Message:
-        """The results of the calls before the first failure, and that failure."""
-        end = calls.stop
+        last: bool,
+    ) -> bool:
+        """Sends the results of the calls before the first failure; says whether there was none."""
+        end = done.stop
         parts = output.encode(table, batch, misfits)
         if misfits:
             end = min(misfits)
             failure = self._bad_result(*misfits[end])
             table = table.before(end)
             parts = output.encode(table, batch, {})
-        head = _HEAD.pack(calls.start, end, len(table.rows))
-        return output.kind, [
-            head,
-            json.dumps(failure._asdict()).encode() if failure else b"",
-            *parts,
-        ]
+        head = _HEAD.pack(done.start, end, len(table.rows), last or failure is not None)
+        why = (
+            json.dumps(self._explained(failure, batch, end)._asdict()).encode() if failure else b""
+        )
+        self._channel.send(output.kind, [head, why, *parts])
+        return failure is None
 
-    def _bad_result(self, field: str | None, message: str) -> Failure:
-        return Failure("BadResult", message, self._script.module.result_line(field))
+    def _explained(self, failure: Failure, batch: Batch, row: int) -> Failure:
+        """Says which rows share the failure: those of a batch, or of a partition."""
+        if self._step["as"] in ("pandas", "polars", "arrow") and self._step["mode"] in _ROW_MODES:
+            where = f"in the batch that starts with this row, of length {batch.count:,}"
+            return failure if row else failure._replace(message=f"{failure.message} ({where})")
+        keys = [name for name in self._step["partition_by"] if name in batch.fields]
+        if not keys or row >= batch.count:
+            return failure
+        key = ", ".join(f"{name} = {show(batch.exact(name)[row])}" for name in keys)
+        return failure._replace(message=f"{failure.message} (in the partition {key})")

@@ -13,7 +13,7 @@ from pystep_worker.inputs import Batch
 Loop = Callable[[Callable[..., Any], Iterator[Any], Any, memoryview], None]
 
 
-def _generated(source: str, **names: Any) -> Any:
+def generated(source: str, **names: Any) -> Any:
     # Unpacking into named locals is far quicker than *arguments or dict(zip()).
     exec(compile(source, __file__, "exec"), names)
     return names["generated"]
@@ -21,7 +21,7 @@ def _generated(source: str, **names: Any) -> Any:
 
 def _loop(arity: int) -> Loop:
     arguments = "".join(f"a{at}, " for at in range(arity))
-    loop: Loop = _generated(
+    loop: Loop = generated(
         "def generated(process, calls, sink, marker):\n"
         f"    for marker[0], {arguments} in calls:\n"
         f"        sink.append(process({arguments}))"
@@ -44,17 +44,19 @@ class Structure:
 class Dicts(Structure):
     """A real dict a row."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.loop = _loop(1)
+    def __init__(self, names: Sequence[str], leading: Sequence[str]) -> None:
+        """The values of the `leading` fields come before the dict, as arguments of their own."""
+        self.loop = _loop(len(leading) + 1)
+        self._leading = leading
         self._names = dict.fromkeys(names)
         self._rows: list[dict[str, Any]] = []
         items = ", ".join(f"{name!r}: a{at}" for at, name in enumerate(names))
         values = "".join(f"a{at}, " for at in range(len(names)))
-        self._build = _generated(f"generated = lambda rows: [{{{items}}} for _, {values} in rows]")
+        self._build = generated(f"generated = lambda rows: [{{{items}}} for _, {values} in rows]")
 
     def arguments(self, batch: Batch) -> list[list[Any]]:
         self._rows = self._build(zip(range(batch.count), *map(batch.columns.get, self._names)))
-        return [self._rows]
+        return [*map(batch.columns.__getitem__, self._leading), self._rows]
 
     def deleted(self, names: list[str], rows: Sequence[int]) -> list[str]:
         given = list(map(self._rows.__getitem__, rows))
@@ -63,11 +65,21 @@ class Dicts(Structure):
 
 
 class Unpacked(Structure):
-    """No dict at all, for a `process` that was rewritten to take its fields as arguments."""
+    """No dict at all, for a `process` that takes its fields as arguments."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self.loop = _loop(len(names))
+    def __init__(self, names: Sequence[str], with_bounds: bool = False) -> None:
+        """With bounds, two more say whether a row is its partition's first, and its last."""
+        self.loop = _loop(len(names) + 2 * with_bounds)
+        self._with_bounds = with_bounds
+        self._ended = True
         self._names = names
 
     def arguments(self, batch: Batch) -> list[list[Any]]:
-        return [batch.columns[name] for name in self._names]
+        columns = [batch.columns[name] for name in self._names]
+        if self._with_bounds:
+            last = [False] * batch.count
+            for end in batch.ends:
+                last[end - 1] = True
+            columns += [self._ended, *last[:-1]], last
+            self._ended = last[-1]
+        return columns

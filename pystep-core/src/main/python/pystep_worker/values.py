@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copyreg
 import enum
+import io
 import numbers
 import os
 import sys
@@ -67,7 +68,11 @@ class Unreadable:
 
     __slots__ = ("_position", "_reason")
 
+    #: Most runs never make one, and then need not search their columns for any.
+    any_made = False
+
     def __init__(self, reason: str, position: int) -> None:
+        Unreadable.any_made = True
         self._reason = reason
         self._position = position
 
@@ -155,6 +160,8 @@ def _simpler(value: Any) -> Any:
         return _from_numpy(value)
     if library == "pandas":
         return _from_pandas(value)
+    if hasattr(value, "savefig") and "matplotlib" in sys.modules:
+        return _svg(value)
     if isinstance(value, enum.Enum):
         return value.value
     if isinstance(value, (datetime, time, timedelta)):
@@ -217,6 +224,14 @@ def _from_pandas(value: Any) -> Any:
     if isinstance(value, pandas.Timedelta):
         return with_nanoseconds(value, value.nanoseconds)
     raise Misfit(f"a pandas {type(value).__name__} is not one value: convert it first")
+
+
+def _svg(figure: Any) -> str:
+    text = io.StringIO()
+    # Without these, the same figure would differ each time by its date and its ids.
+    with sys.modules["matplotlib"].rc_context({"svg.hashsalt": "pystep"}):
+        figure.savefig(text, format="svg", metadata={"Date": None})
+    return text.getvalue()
 
 
 def _pickled_state(value: Any) -> Any:

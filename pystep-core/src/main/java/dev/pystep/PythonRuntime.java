@@ -7,6 +7,7 @@ import dev.pystep.internal.engine.StepWorkers;
 import dev.pystep.internal.worker.Workers;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.apache.arrow.memory.BufferAllocator;
@@ -66,22 +67,62 @@ public final class PythonRuntime implements AutoCloseable {
 
     /** The step's results for a stream of batches, in the input's allocator. The caller closes both readers. */
     public StepReader apply(PythonStep step, ArrowReader input) throws IOException {
+        return apply(step, input, Map.of());
+    }
+
+    /** The same with look-up tables, by their variables. Those are read to their ends now, and left open. */
+    public StepReader apply(PythonStep step, ArrowReader input, Map<String, ? extends ArrowReader> tables)
+            throws IOException {
         VectorSchemaRoot root = input.getVectorSchemaRoot();
         // Without fields there is no buffer to share, and so no allocator to match.
         BufferAllocator allocator = root.getFieldVectors().isEmpty()
                 ? new RootAllocator()
                 : root.getVector(0).getAllocator();
-        return new StepReader(start(step, Dictionaries.decode(root.getSchema(), input), allocator), input, allocator);
+        return new StepReader(
+                start(step, Dictionaries.decode(root.getSchema(), input), allocator, tables), input, allocator);
+    }
+
+    /** The results of a step in mode table, whose sources are any number of whole tables. */
+    public StepReader apply(PythonStep step, Map<String, ? extends ArrowReader> sources, BufferAllocator allocator)
+            throws IOException {
+        if (step.mode() != Mode.TABLE) {
+            throw new IllegalArgumentException("A step in mode " + step.mode() + " needs an input");
+        }
+        // The fields of an only source are the ones that `adds` follows, and whose types inference keeps.
+        ArrowReader only = sources.size() == 1 ? sources.values().iterator().next() : null;
+        Schema input = only == null
+                ? new Schema(List.of())
+                : Dictionaries.decode(only.getVectorSchemaRoot().getSchema(), only);
+        return new StepReader(new Engine(compile(step).load(input, sources), allocator, listener), null, allocator);
     }
 
     /** A run to push batches into. They must share their root allocator with the one given here, which holds the results. */
     public StepRun start(PythonStep step, Schema input, BufferAllocator allocator) {
-        return new Engine(compile(step).load(input), allocator, listener);
+        return start(step, input, allocator, Map.of());
+    }
+
+    /** The same with look-up tables. */
+    public StepRun start(
+            PythonStep step, Schema input, BufferAllocator allocator, Map<String, ? extends ArrowReader> tables) {
+        return new Engine(compileForRows(step).load(input, tables), allocator, listener);
     }
 
     /** A function of one row. The step must declare its fields. */
     public RowFunction open(PythonStep step, Schema input) {
-        return new SingleRows(compile(step).load(input));
+        return open(step, input, Map.of());
+    }
+
+    /** The same with look-up tables. */
+    public RowFunction open(PythonStep step, Schema input, Map<String, ? extends ArrowReader> tables) {
+        return new SingleRows(compileForRows(step).load(input, tables));
+    }
+
+    private StepWorkers compileForRows(PythonStep step) {
+        if (step.mode() == Mode.TABLE) {
+            throw new IllegalArgumentException(
+                    "A step in mode table takes whole tables: use apply(step, sources, allocator)");
+        }
+        return compile(step);
     }
 
     private StepWorkers compile(PythonStep step) {

@@ -1,5 +1,6 @@
 package dev.pystep;
 
+import dev.pystep.internal.Spelling;
 import dev.pystep.internal.engine.StepSpec;
 import dev.pystep.internal.types.TypeParser;
 import dev.pystep.internal.worker.Json;
@@ -7,10 +8,13 @@ import java.nio.file.Path;
 import java.time.DateTimeException;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +51,20 @@ public final class PythonStep {
         return spec.name();
     }
 
+    public Mode mode() {
+        return spec.mode();
+    }
+
+    /** Where a {@code cell} step stores its value. */
+    public String column() {
+        return spec.column();
+    }
+
+    /** The fields by which the input must be sorted. */
+    public List<String> partitionBy() {
+        return spec.partitionBy();
+    }
+
     StepSpec spec() {
         return spec;
     }
@@ -60,6 +78,12 @@ public final class PythonStep {
         private final Map<String, String> casts = new LinkedHashMap<>();
         private final Map<String, Object> params = new LinkedHashMap<>();
         private final List<String> drop = new ArrayList<>();
+        private final List<String> partitionBy = new ArrayList<>();
+        private final Map<String, String> bind = new LinkedHashMap<>();
+        private final Map<String, Table> tables = new LinkedHashMap<>();
+        private final Map<String, Object> globals = new LinkedHashMap<>();
+        private final Map<String, Object> options = new LinkedHashMap<>();
+        private Structure structure;
         private String name = "python";
         private String column = "ret";
         private Path folder = Path.of("");
@@ -74,6 +98,7 @@ public final class PythonStep {
         private Builder(Mode mode, String script) {
             this.mode = mode;
             this.script = script;
+            structure = mode == Mode.PARTITION || mode == Mode.TABLE ? Structure.PANDAS : Structure.DICT;
         }
 
         /** What messages call the step. */
@@ -90,7 +115,7 @@ public final class PythonStep {
 
         /** Where a {@code cell} step stores its value; {@code ret} by default. */
         public Builder column(String column) {
-            require(mode == Mode.CELL, "`column` applies to mode cell only, and this step's mode is " + mode);
+            only("column", Mode.CELL);
             require(!column.isEmpty(), "`column` needs a name");
             this.column = column;
             return this;
@@ -170,7 +195,7 @@ public final class PythonStep {
             return this;
         }
 
-        /** The most rows that a worker gets at once. It never affects the results. */
+        /** The most rows that a worker gets at once. It affects the results only if the script is handed batches. */
         public Builder batchSize(int rows) {
             require(rows >= 1, "`batch_size` must be 1 or more");
             batchSize = rows;
@@ -189,7 +214,171 @@ public final class PythonStep {
             return this;
         }
 
+        /** The form in which {@code process} gets its rows; by default a dict, and in mode partition a pandas frame. */
+        public Builder as(Structure structure) {
+            only("as", Mode.CELL, Mode.ROW, Mode.ROWS, Mode.PARTITION);
+            List<Structure> possible = new ArrayList<>(List.of(Structure.PANDAS, Structure.POLARS, Structure.ARROW));
+            possible.addAll(
+                    mode == Mode.PARTITION
+                            ? List.of(Structure.DICTS, Structure.CHUNKS)
+                            : List.of(Structure.DICT, Structure.SERIES));
+            require(possible.contains(structure), "In mode " + mode + ", `as` must be one of " + possible);
+            this.structure = structure;
+            return this;
+        }
+
+        /** The fields whose values make a partition. The input must arrive in their ascending order, nulls first. */
+        public Builder partitionBy(String... fields) {
+            only("partition_by", Mode.PARTITION, Mode.VARIABLES);
+            Collections.addAll(partitionBy, fields);
+            return this;
+        }
+
+        /** Hands {@code process} this field's value in place of the row. */
+        public Builder argument(String field) {
+            return option("argument", field, Mode.CELL);
+        }
+
+        /** Takes each row's module from this field; the step's own script must be empty. */
+        public Builder scriptField(String field) {
+            return option("script_field", field, Mode.CELL);
+        }
+
+        /** Takes the path of each row's module from this field; the step's own script must be empty. */
+        public Builder scriptFileField(String field) {
+            return option("script_file_field", field, Mode.CELL);
+        }
+
+        /** How the script sees a {@code timestamptz}: zoneinfo (the default), pytz, offset, naive or naive-utc. */
+        public Builder datetimes(String encoding) {
+            List<String> known = List.of("zoneinfo", "pytz", "offset", "naive", "naive-utc");
+            require(
+                    known.contains(encoding),
+                    "`datetimes` cannot be '" + encoding + "'" + Spelling.advice(encoding, known));
+            return option("datetimes", encoding, Mode.values());
+        }
+
+        /** Makes output rows of the lines that {@code process} prints. The step needs {@link #returns}. */
+        public Builder printedRows(String delimiter, @Nullable Character quote) {
+            require(!delimiter.isEmpty(), "`delimiter` must not be empty");
+            option("printed", true, Mode.ROWS, Mode.PARTITION);
+            options.put("delimiter", delimiter);
+            options.put("quotechar", quote);
+            return this;
+        }
+
+        /** Matches results to the declared fields by position also if they have other labels. */
+        public Builder positional() {
+            return option("positional", true, Mode.ROW, Mode.ROWS, Mode.PARTITION, Mode.TABLE);
+        }
+
+        /** Code that runs before each partition, in a fresh namespace. */
+        public Builder setup(String code) {
+            return option("setup", code, Mode.VARIABLES);
+        }
+
+        /** Code that runs after each partition. */
+        public Builder finish(String code) {
+            return option("finish", code, Mode.VARIABLES);
+        }
+
+        /** Makes a snippet give a row for each call of {@code generateRow()}, and no other. */
+        public Builder active() {
+            return option("active", true, Mode.VARIABLES);
+        }
+
+        /** The variable that holds a snippet's results, as a frame or a list of dicts. */
+        public Builder result(String variable) {
+            return option("result", variable, Mode.VARIABLES, Mode.TABLE);
+        }
+
+        /** Where a snippet has nothing declared, makes an output of every variable that it sets: to find out its fields. */
+        public Builder inferVariables() {
+            boolean undeclared = adds.isEmpty() && returns.isEmpty() && !options.containsKey("result");
+            return mode == Mode.VARIABLES && undeclared ? option("infer_variables", true, mode) : this;
+        }
+
+        /** Gives a field another variable, or another column of the {@link #result}, on the way in and out. */
+        public Builder bind(String variable, String field) {
+            only("bind", Mode.VARIABLES, Mode.TABLE);
+            bind.put(variable, field);
+            return this;
+        }
+
+        /** The script's {@code resources}, as a list of paths. */
+        public Builder resources(List<Path> files) {
+            List<String> paths =
+                    files.stream().map(file -> file.toAbsolutePath().toString()).toList();
+            return withResources(paths, paths);
+        }
+
+        /** The script's {@code resources}, as a dict of paths. */
+        public Builder resources(Map<String, Path> files) {
+            Map<String, String> paths = new LinkedHashMap<>();
+            files.forEach((key, file) -> paths.put(key, file.toAbsolutePath().toString()));
+            return withResources(paths, List.copyOf(paths.values()));
+        }
+
+        private Builder withResources(Object resources, List<String> paths) {
+            globals.put("resources", resources);
+            if (mode == Mode.VARIABLES) {
+                globals.put("resourceFilesArray", paths);
+                globals.put("resourceJepFile", paths);
+            }
+            return this;
+        }
+
+        /** How the script gets the table that a run is given under this name; by default as a whole pandas frame. */
+        public Builder table(String variable, Table table) {
+            tables.put(variable, table);
+            return this;
+        }
+
+        private Builder option(String key, Object value, Mode... modes) {
+            only(key, modes);
+            options.put(key, value);
+            return this;
+        }
+
+        private void only(String key, Mode... modes) {
+            String names = Arrays.stream(modes).map(Mode::toString).collect(Collectors.joining(", "));
+            require(
+                    List.of(modes).contains(mode),
+                    "`" + key + "` applies to mode " + names + " only, and this step's mode is " + mode);
+        }
+
+        private Map<String, Object> workerOptions() {
+            Map<String, Object> given = new LinkedHashMap<>(globals);
+            given.put("params", new LinkedHashMap<>(params));
+            Map<String, Object> all = new LinkedHashMap<>(options);
+            all.putIfAbsent("datetimes", "zoneinfo");
+            all.put("bind", new LinkedHashMap<>(bind));
+            all.put("globals", given);
+            return all;
+        }
+
+        private void checkCombination() {
+            boolean declares = !adds.isEmpty() || !returns.isEmpty();
+            boolean hasResult = options.containsKey("result");
+            long sources = Stream.of("script_field", "script_file_field")
+                    .filter(options::containsKey)
+                    .count();
+            require(
+                    mode != Mode.VARIABLES || declares || hasResult || options.containsKey("infer_variables"),
+                    "Mode variables needs `adds`, `returns` or `result`");
+            require(mode != Mode.TABLE || !returns.isEmpty() || hasResult, "Mode table needs `result` or `returns`");
+            require(!hasResult || !options.containsKey("active"), "A step takes `result` or `active`, not both");
+            require(
+                    !options.containsKey("printed") || !returns.isEmpty(),
+                    "`printed` needs `returns`, for the cells' types");
+            require(
+                    structure == Structure.DICT || (sources == 0 && !options.containsKey("argument")),
+                    "`argument`, `script_field` and `script_file_field` cannot go with `as: " + structure + "`");
+            require(sources == 0 || (sources == 1 && script.isEmpty()), "A step takes its script from one place only");
+        }
+
         public PythonStep build() {
+            checkCombination();
             Map<String, String> declared = type != null ? Map.of(column, type) : adds.isEmpty() ? returns : adds;
             return new PythonStep(new StepSpec(
                     name,
@@ -203,11 +392,14 @@ public final class PythonStep {
                     Map.copyOf(casts),
                     decimalsAsFloat,
                     timezone,
-                    new LinkedHashMap<>(params),
                     workers,
                     batchSize,
                     python,
-                    folder.toAbsolutePath()));
+                    folder.toAbsolutePath(),
+                    structure,
+                    List.copyOf(partitionBy),
+                    Map.copyOf(tables),
+                    workerOptions()));
         }
 
         private static String checked(String type) {

@@ -12,7 +12,7 @@ import java.util.Map;
  * {@code Instant}, {@code List} and {@code Map}. Any other {@code Number} is taken where it fits exactly.
  */
 public interface RowFunction extends AutoCloseable {
-    /** The output row of a {@code cell} or {@code row} step. */
+    /** The output row of a step that gives one for each. A row is a batch or a partition of its own. */
     Map<String, Object> call(Map<String, ?> row);
 
     /** The output rows of a step in any mode. */

@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class StepReader extends ArrowReader {
     private final StepRun run;
-    private final ArrowReader input;
+    private final @Nullable ArrowReader input;
     private @Nullable VectorSchemaRoot first;
     private boolean inputEnded;
 
-    StepReader(StepRun run, ArrowReader input, BufferAllocator allocator) {
+    StepReader(StepRun run, @Nullable ArrowReader input, BufferAllocator allocator) {
         super(allocator);
         this.run = run;
         this.input = input;
@@ -50,7 +50,7 @@ public final class StepReader extends ArrowReader {
     private @Nullable VectorSchemaRoot next() throws IOException {
         VectorSchemaRoot results;
         while ((results = run.poll()) == null && !inputEnded) {
-            if (input.loadNextBatch()) {
+            if (input != null && input.loadNextBatch()) {
                 try (VectorSchemaRoot batch = Dictionaries.decode(input.getVectorSchemaRoot(), input, allocator)) {
                     run.push(batch);
                 }
@@ -73,7 +73,7 @@ public final class StepReader extends ArrowReader {
 
     @Override
     public long bytesRead() {
-        return input.bytesRead();
+        return input == null ? 0 : input.bytesRead();
     }
 
     @Override

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import ast
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from pystep_worker.analysis import library
@@ -25,10 +26,14 @@ class _Sequential(Exception):
         super().__init__(f"line {getattr(node, 'lineno', 1)} {what}")
 
 
-def why_sequential(module: Module, namespace: dict[str, Any]) -> str | None:
-    """The reason why the script needs a single worker, or None."""
+def why_sequential(
+    module: Module,
+    namespace: dict[str, Any],
+    entries: Sequence[str] = ("process", "init", "shutdown"),
+) -> str | None:
+    """The reason why the script needs a single worker, or None. The worker calls the `entries`."""
     try:
-        _Judge(module, namespace).judge()
+        _Judge(module, namespace, entries).judge()
     except _Sequential as reason:
         return str(reason)
     except Exception:
@@ -37,7 +42,8 @@ def why_sequential(module: Module, namespace: dict[str, Any]) -> str | None:
 
 
 class _Judge:
-    def __init__(self, module: Module, namespace: dict[str, Any]) -> None:
+    def __init__(self, module: Module, namespace: dict[str, Any], entries: Sequence[str]) -> None:
+        self._entries = entries
         self._module = module
         self._namespace = namespace
         self._scopes = Scopes(module)
@@ -47,7 +53,7 @@ class _Judge:
         self._volatile: list[ast.AST] = []
 
     def judge(self) -> None:
-        for name in filter(self._namespace.__contains__, ("process", "init", "shutdown")):
+        for name in filter(self._namespace.__contains__, self._entries):
             self._depth(self._module.process or self._module.tree, name)
             function = self._namespace[name]
             homes = self._namespace["__name__"], "functools"

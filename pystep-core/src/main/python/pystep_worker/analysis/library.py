@@ -18,10 +18,11 @@ _PURE = _names("""
     io.BytesIO io.StringIO ipaddress itertools json keyword logging.CRITICAL logging.DEBUG
     logging.ERROR logging.INFO logging.WARNING logging.debug logging.error logging.exception
     logging.getLogger logging.info logging.warning math numbers numpy operator os.devnull
-    os.environ.get os.getenv os.linesep os.path os.sep pandas pathlib posixpath pprint pytz re shlex
-    statistics string struct sys.float_info sys.intern sys.maxsize sys.stderr sys.version
-    sys.version_info textwrap time types.MappingProxyType types.SimpleNamespace typing unicodedata
-    urllib.parse uuid warnings.warn xml.etree zlib zoneinfo
+    os.environ.get os.getenv os.linesep os.path os.sep pandas pathlib polars posixpath pprint
+    pyarrow.array pyarrow.bool_ pyarrow.compute pyarrow.float64 pyarrow.int64 pyarrow.scalar
+    pyarrow.string pyarrow.table pytz re shlex statistics string struct sys.float_info sys.intern
+    sys.maxsize sys.stderr sys.version sys.version_info textwrap time types.MappingProxyType
+    types.SimpleNamespace typing unicodedata urllib.parse uuid warnings.warn xml.etree zlib zoneinfo
 """)
 
 #: Exceptions to the above.
@@ -31,7 +32,8 @@ _IMPURE = _names("""
     numpy.savetxt numpy.savez numpy.savez_compressed numpy.set_printoptions numpy.seterr
     numpy.vectorize operator.attrgetter operator.methodcaller pandas.ExcelWriter pandas.HDFStore
     pandas.options pandas.read_clipboard pandas.read_sql pandas.read_sql_query pandas.read_sql_table
-    pandas.set_option time.process_time time.thread_time time.tzset
+    pandas.set_option polars.Config polars.set_random_seed pyarrow.compute.random time.process_time
+    time.thread_time time.tzset
 """)
 
 IMPURE_BUILTINS = _names("""
@@ -43,8 +45,10 @@ IMPURE_BUILTINS = _names("""
 IMPURE_METHODS = _names("""
     __builtins__ __closure__ __code__ __defaults__ __dict__ __getattribute__ __globals__
     __kwdefaults__ __self__ __subclasses__ addHandler cache_clear cache_info chmod eval hardlink_to
-    mkdir rename rmdir sample samples symlink_to to_clipboard to_csv to_excel to_feather to_hdf
-    to_parquet to_pickle to_sql tofile touch unlink write_bytes write_text
+    mkdir rename rmdir sample samples shuffle sink_csv sink_ipc sink_ndjson sink_parquet symlink_to
+    to_clipboard to_csv to_excel to_feather to_hdf to_parquet to_pickle to_sql tofile touch unlink
+    write_bytes write_csv write_database write_excel write_ipc write_json write_ndjson write_parquet
+    write_text
 """)
 
 #: Harmless where each worker runs them once, but state if a row does.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from pystep_worker.errors import Failure, StepError, nearest
+from pystep_worker.errors import StepError, invalid, nearest
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _ANNOTATIONS = {
@@ -73,26 +73,29 @@ class Module:
             if gives and self.function_of(node) is self.process:
                 yield node  # type: ignore[misc]
 
+    def has_generator(self) -> bool:
+        return any(isinstance(n, (ast.Yield, ast.YieldFrom, ast.GeneratorExp)) for n in self.nodes)
+
     def check_process(self) -> None:
         """Refuses a script that cannot have a `process` that takes a row."""
         if not self._bindings:
             raise self.no_process()
         for node in self._bindings:
             if isinstance(node, ast.AsyncFunctionDef) and node in self.tree.body:
-                raise _invalid("`async def process` is not supported: use `def`", node.lineno)
+                raise invalid("`async def process` is not supported: use `def`", node.lineno)
         if self.process and not self.process.decorator_list:
             given = self.process.args
             positional = len(given.posonlyargs) + len(given.args)
             needs_more = positional - len(given.defaults) > 1 or None in given.kw_defaults
             if needs_more or not (positional or given.vararg):
                 message = "process must take one argument, as in `def process(row):`"
-                raise _invalid(message, self.process.lineno)
+                raise invalid(message, self.process.lineno)
 
     def no_process(self) -> StepError:
         names = [node.name for node in self.tree.body if isinstance(node, ast.FunctionDef)]
         close = [name for name in names if name != "process" and nearest(name, ["process"])]
         remedy = f"rename {close[0]!r}" if close else "add `def process(row):`"
-        return _invalid(f"the script defines no function `process`: {remedy}", None)
+        return invalid(f"the script defines no function `process`: {remedy}", None)
 
     def return_type(self) -> str | None:
         """The type that the return annotation of `process` declares."""
@@ -121,7 +124,3 @@ class Module:
             if node.value and not (field and ast.unparse(node.value) == "None")
         }
         return lines.pop() if len(lines) == 1 else self.process.lineno
-
-
-def _invalid(message: str, line: int | None) -> StepError:
-    return StepError(Failure("InvalidScript", message, line), invalid=True)

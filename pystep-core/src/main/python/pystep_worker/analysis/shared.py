@@ -83,7 +83,7 @@ class Shared:
             return 0
         if cls is types.ModuleType and library.is_wholly_pure(value.__name__):
             return 0
-        if module in ("numpy", "pandas") and not hasattr(value, "__next__"):
+        if module in ("numpy", "pandas", "polars", "pyarrow") and not hasattr(value, "__next__"):
             return self._array(value)
         if cls is decimal.Context or cls is types.SimpleNamespace:
             self._deepest(getattr(value, "__dict__", {}).values())

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pystep_worker.types.base import Misfits, Opaque, Type
 from pystep_worker.types.nested import List, Map, Struct
 from pystep_worker.types.numeric import Boolean, FixedPoint, Float, Integer
-from pystep_worker.types.temporal import Date, Duration, Instant, Time, Timestamp, zone_named
+from pystep_worker.types.temporal import Date, Duration, Instant, Time, Timestamp
 from pystep_worker.types.textual import Binary, Json, String, Uuid
 
 __all__ = ["Misfits", "Type", "View", "type_of"]
@@ -19,6 +19,11 @@ class View(NamedTuple):
 
     decimals_as_float: bool = False
     timezone: str | None = None
+    datetimes: str = "zoneinfo"
+
+    @classmethod
+    def of(cls, step: dict[str, Any]) -> View:
+        return cls(step["decimals"] == "float", step["timezone"], step["datetimes"])
 
 
 def type_of(described: dict[str, Any], view: View) -> Type:
@@ -42,10 +47,12 @@ def type_of(described: dict[str, Any], view: View) -> Type:
         "time": lambda: Time(name, size, nanos),
         "duration": lambda: Duration(name, size, nanos),
         "timestamp": lambda: Timestamp(name, size, nanos),
-        "instant": lambda: Instant(name, nanos, zone_named(view.timezone or described["zone"])),
+        "instant": lambda: Instant(name, nanos, view.timezone, described["zone"], view.datetimes),
         "list": lambda: List(name, members[0], length),
         "struct": lambda: Struct(name, children),
         "map": lambda: Map(name, *members),
         "opaque": lambda: Opaque(name),
     }
-    return table[described["kind"]]()
+    result = table[described["kind"]]()
+    result.described = described
+    return result

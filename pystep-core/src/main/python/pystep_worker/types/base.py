@@ -16,6 +16,8 @@ Misfits = dict[int, str]
 
 class Type:
     name: str
+    #: As the JVM put it.
+    described: dict[str, Any]
     #: Whether decoding and encoding gives back the very bytes, so that no original is needed.
     exact = False
     #: Whether a script can change a decoded value in place.

@@ -8,6 +8,7 @@ from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from typing import Any
 
 from pystep_worker.errors import Failure, StepError
+from pystep_worker.frames import needs
 from pystep_worker.types.base import Scalar
 from pystep_worker.types.layout import Numbers
 from pystep_worker.values import NanoDatetime, NanoTime, NanoTimedelta, with_nanoseconds
@@ -25,11 +26,14 @@ _ISO_DATETIME = re.compile(
 )
 
 
-def zone_named(name: str) -> tzinfo:
+def zone_named(name: str, encoding: str = "zoneinfo") -> tzinfo:
     if name[0] in "+-" or name == "Z":
         digits = name[1:].replace(":", "")
         offset = timedelta(hours=int(digits[:2] or 0), minutes=int(digits[2:4] or 0))
         return timezone(-offset if name[0] == "-" else offset)
+    if encoding == "pytz":
+        zone: tzinfo = needs("pytz").timezone(name)
+        return zone
     import zoneinfo
 
     try:
@@ -160,12 +164,22 @@ class Timestamp(_Ticks):
 
 
 class Instant(Timestamp):
-    def __init__(self, name: str, nanos: int, zone: tzinfo) -> None:
+    def __init__(
+        self, name: str, nanos: int, zone: str | None, own_zone: str, encoding: str
+    ) -> None:
         super().__init__(name, 8, nanos)
-        self._zone = zone
+        in_utc = encoding == "naive-utc"
+        self._encoding = encoding
+        self._shown = timezone.utc if in_utc else zone_named(zone or own_zone, encoding)
+        #: In which a naive result is read.
+        self._zone = zone_named(zone or ("UTC" if in_utc else own_zone))
+        self.exact = not encoding.startswith("naive")
 
     def after(self, span: timedelta) -> datetime:
-        return (_UTC_EPOCH + span).astimezone(self._zone)
+        moment = (_UTC_EPOCH + span).astimezone(self._shown)
+        if self._encoding == "offset":
+            return moment.replace(tzinfo=timezone(moment.utcoffset() or timedelta()), fold=0)
+        return moment if self.exact else moment.replace(tzinfo=None)
 
     def store(self, value: Any) -> int:
         moment = aware = self.moment(value)
@@ -177,4 +191,6 @@ class Instant(Timestamp):
         return self.ticks(moment, aware - _UTC_EPOCH)
 
     def holds(self, values: Sequence[Any]) -> bool:
-        return super().holds(values) and all(value is None or value.tzinfo for value in values)
+        return super().holds(values) and (
+            not self.exact or all(v is None or v.tzinfo for v in values)
+        )

@@ -40,9 +40,13 @@ public final class Main implements CommandLine.IVersionProvider {
         Progress progress = new Progress(console);
         return new CommandLine(main)
                 .addSubcommand(new RunCommand(console, progress))
+                .addSubcommand(new PreviewCommand(console, progress))
+                .addSubcommand(new InferCommand(console, progress))
+                .addSubcommand(new NewCommand(console, progress))
                 .addSubcommand(new CheckCommand(console, progress))
                 .addSubcommand(new DoctorCommand(console))
                 .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
                 .setOut(console.textOut())
                 .setParameterExceptionHandler((wrong, unused) -> explain(wrong, console))
                 .setExecutionExceptionHandler((failure, command, unused) -> main.explain(failure, console, progress))

@@ -53,7 +53,13 @@ final class PipelineOptions {
     /** Each of these flags sets the step key of its name. */
     @Spec(Spec.Target.MIXEE)
     void addStepFlags(CommandSpec command) {
-        add(command, "mode", "MODE", String.class, "cell, row (default) or rows.");
+        add(command, "mode", "MODE", String.class, "cell, row (default), rows, partition, variables or table.");
+        add(command, "as", "STRUCTURE", String.class, "dict, series, pandas, polars, arrow, dicts or chunks.");
+        add(command, "partition_by", "NAME", List.class, "A field of the partition key.");
+        add(command, "order_by", "KEY", List.class, "Orders each partition, as in 'ts desc'.");
+        add(command, "argument", "NAME", String.class, "Hands process this field in place of the row.");
+        add(command, "result", "VARIABLE", String.class, "The variable that holds a snippet's rows.");
+        add(command, "bind", "VARIABLE=NAME", Map.class, "Gives a field another variable.");
         add(command, "column", "NAME", String.class, "Where mode cell stores its value (default: ret).");
         add(command, "type", "TYPE", String.class, "That column's type (default: inferred).");
         add(command, "adds", "NAME=TYPE", Map.class, "Declares a field to follow the input's.");
@@ -85,6 +91,10 @@ final class PipelineOptions {
     }
 
     Pipeline read(Console console) {
+        return read(console, false);
+    }
+
+    Pipeline read(Console console, boolean inferring) {
         Map<String, Object> keys = new LinkedHashMap<>();
         stepKeys.forEach((key, flag) -> {
             Object value = flag.getValue();
@@ -93,7 +103,9 @@ final class PipelineOptions {
             }
         });
         return Pipeline.read(
-                file, new Pipeline.Arguments(params, input, inputOptions, output, format, keys), console.secrets);
+                file,
+                new Pipeline.Arguments(params, input, inputOptions, output, format, keys, inferring),
+                console.secrets);
     }
 
     Path file() {

@@ -8,6 +8,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import org.apache.arrow.vector.types.pojo.Schema;
 
 /** Follows a run: passes on what scripts print, draws the progress bar, and keeps the figures for the summary. */
 final class Progress implements RunListener {
@@ -18,6 +20,7 @@ final class Progress implements RunListener {
     private final Map<String, Long> expected = new HashMap<>();
     private final Map<String, StepStats> latest = new HashMap<>();
     private final List<String> inputNotes = new ArrayList<>();
+    private final Map<String, List<Schema>> fields = new HashMap<>();
     private long drawn = System.nanoTime();
 
     Progress(Console console) {
@@ -62,6 +65,16 @@ final class Progress implements RunListener {
                 100 * stats.rowsIn() / total,
                 stats.rowsIn(),
                 stats.rowsIn() == total ? "writing" : secondsLeft + " s left");
+    }
+
+    @Override
+    public synchronized void fields(String step, Schema input, Schema output) {
+        fields.put(step, List.of(input, output));
+    }
+
+    /** A Python step's input and output. */
+    synchronized List<Schema> fieldsOf(String step) {
+        return Objects.requireNonNull(fields.get(step));
     }
 
     synchronized boolean anyRow() {

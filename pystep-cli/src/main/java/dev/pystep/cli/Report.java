@@ -45,7 +45,7 @@ record Report(
                     step.name(),
                     counted(stats.rowsIn(), "row"),
                     stats.rowsOut(),
-                    counted(stats.workers(), "worker"),
+                    step.sql() != null ? "SQL" : counted(stats.workers(), "worker"),
                     seconds(stats),
                     step.output() == null || step.output().path() == null
                             ? ""

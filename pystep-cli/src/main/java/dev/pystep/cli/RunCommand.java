@@ -1,15 +1,12 @@
 package dev.pystep.cli;
 
-import dev.pystep.PystepException;
 import dev.pystep.pipeline.Pipeline;
-import dev.pystep.pipeline.Run;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.TextTable;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -17,6 +14,8 @@ import picocli.CommandLine.Option;
 
 @Command(name = "run", description = "Runs a pipeline, or a script as a pipeline of one step.")
 final class RunCommand implements Runnable {
+    private static final int TERMINAL_ROWS = 40;
+
     private final Console console;
     private final Progress progress;
 
@@ -58,40 +57,13 @@ final class RunCommand implements Runnable {
     }
 
     private void execute(Pipeline pipeline, Report report) {
-        try (Run run = new Run(pipeline, progress)) {
-            Thread onSignal = new Thread(() -> {
-                run.close();
-                report.interrupted();
-            });
-            Runtime.getRuntime().addShutdownHook(onSignal);
-            try {
-                run.execute(console.in, this::print);
-            } catch (OutOfMemoryError e) {
-                throw new PystepException(
-                        PystepException.Code.ENVIRONMENT,
-                        "Java ran out of memory: set a smaller `batch_size`, or PYSTEP_JAVA_OPTS=-Xmx8g",
-                        e);
-            } finally {
-                release(onSignal);
-            }
-        }
-    }
-
-    private static void release(Thread hook) {
-        try {
-            Runtime.getRuntime().removeShutdownHook(hook);
-        } catch (IllegalStateException exiting) {
-            // The hook has the last word, and the JVM ends with the signal's status.
-            while (true) {
-                LockSupport.park();
-            }
-        }
+        Runs.supervise(pipeline, progress, run -> run.execute(console.in, this::print), report::interrupted);
     }
 
     private void print(Path file, Format format) throws IOException {
         console.clearStatus();
         if (console.outIsTerminal && format == Format.CSV) {
-            console.out.write(TextTable.of(file).getBytes(StandardCharsets.UTF_8));
+            console.out.write(TextTable.of(file, TERMINAL_ROWS).getBytes(StandardCharsets.UTF_8));
         } else {
             Files.copy(file, console.out);
         }

@@ -2,9 +2,12 @@ package dev.pystep.pipeline;
 
 import dev.pystep.PythonStep;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.SortKey;
+import dev.pystep.pipeline.files.Sql;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,11 +16,29 @@ import org.jspecify.annotations.Nullable;
  * @param files all that it reads, its own file and scripts included
  */
 public record Pipeline(Map<String, Place> inputs, List<Step> steps, List<Path> files) {
-    /** A step, with the name of the input or earlier step that it reads. */
+    /**
+     * A step: either Python or SQL.
+     *
+     * @param from the inputs and earlier steps whose rows it reads; for SQL, all that it may
+     * @param tables for each of a Python step's whole tables, its variable and its source
+     * @param order how its rows must be sorted first, partition keys included
+     */
     public record Step(
-            PythonStep python, String from, @Nullable Place output) {
-        public String name() {
-            return python.name();
+            String name,
+            @Nullable PythonStep python,
+            @Nullable Sql sql,
+            List<String> from,
+            Map<String, String> tables,
+            List<SortKey> order,
+            @Nullable Place output) {
+        Step withOutput(@Nullable Place place) {
+            return new Step(name, python, sql, from, tables, order, place);
+        }
+
+        long timesItReads(String source) {
+            return Stream.concat(from.stream(), tables.values().stream())
+                    .filter(source::equals)
+                    .count();
         }
     }
 
@@ -26,6 +47,7 @@ public record Pipeline(Map<String, Place> inputs, List<Step> steps, List<Path> f
      *
      * @param format of the standard streams, and of an input or output here whose name tells none
      * @param stepKeys the step's keys, if the file is a script
+     * @param inferring whether a snippet may leave its outputs undeclared, for them to be found
      */
     public record Arguments(
             Map<String, String> params,
@@ -33,11 +55,29 @@ public record Pipeline(Map<String, Place> inputs, List<Step> steps, List<Path> f
             Map<String, String> inputOptions,
             @Nullable String output,
             @Nullable String format,
-            Map<String, Object> stepKeys) {}
+            Map<String, Object> stepKeys,
+            boolean inferring) {}
 
     /** Reads a pipeline file, or makes a pipeline of one step from a {@code .py} file. */
     public static Pipeline read(Path file, Arguments arguments, Secrets secrets) {
         return PipelineReader.read(file, arguments, secrets);
+    }
+
+    /** The same steps with no output but, if they are to be shown, the last one's rows as CSV on standard output. */
+    public Pipeline withoutOutputs(boolean show) {
+        Step last = steps.get(steps.size() - 1);
+        Place shown = new Places(Path.of(""), new Params(), null).standardOutput();
+        return new Pipeline(
+                inputs,
+                steps.stream()
+                        .map(step -> step.withOutput(show && step.equals(last) ? shown : null))
+                        .toList(),
+                files);
+    }
+
+    /** A pipeline of the command line's input alone, for its fields to be looked at. */
+    public static Pipeline ofInput(Arguments arguments) {
+        return PipelineReader.ofInput(arguments);
     }
 
     /** Refuses a path for one more output, such as a report, if writing it would harm the pipeline. */

@@ -1,9 +1,11 @@
 package dev.pystep.pipeline;
 
+import dev.pystep.Mode;
 import dev.pystep.PystepException;
 import dev.pystep.PythonStep;
 import dev.pystep.internal.Spelling;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.Sql;
 import dev.pystep.pipeline.files.Texts;
 import java.io.IOException;
 import java.io.InputStream;
@@ -17,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +60,13 @@ final class PipelineReader {
                 .ofFile(root);
     }
 
+    static Pipeline ofInput(Pipeline.Arguments arguments) {
+        Path folder = Path.of("").toAbsolutePath();
+        PipelineReader reader = new PipelineReader(folder, folder, arguments, new Params());
+        reader.addFlaggedInput();
+        return reader.finish();
+    }
+
     private static String flagOf(String key) {
         return "--" + key.replace('_', '-');
     }
@@ -78,10 +88,10 @@ final class PipelineReader {
     }
 
     private Pipeline ofScript(Path file) {
-        if (arguments.input() == null) {
+        if (arguments.input() == null && !"table".equals(arguments.stepKeys().get("mode"))) {
             throw PystepException.invalid("A script needs an input: add -i FILE, or -i - for standard input");
         }
-        addInput("input", places.input(null, arguments.input(), arguments.inputOptions()), null);
+        addFlaggedInput();
         Map<String, Setting> keys = new LinkedHashMap<>();
         arguments.stepKeys().forEach((key, value) -> keys.put(key, Setting.ofFlag(flagOf(key), key, value)));
         Setting step = new Setting(file.toString(), "step", keys, false);
@@ -101,8 +111,8 @@ final class PipelineReader {
         }
         given.forEach((name, input) ->
                 addInput(name, places.input(input, arguments.input(), arguments.inputOptions()), input));
-        if (given.isEmpty() && arguments.input() != null) {
-            addInput("input", places.input(null, arguments.input(), arguments.inputOptions()), null);
+        if (given.isEmpty()) {
+            addFlaggedInput();
         }
         List<Setting> listed = root.require("steps").list();
         if (listed.isEmpty()) {
@@ -111,9 +121,22 @@ final class PipelineReader {
         for (Setting step : listed) {
             StepSettings.checkKeys(step);
             String name = step.get("name").map(Setting::text).orElse("step" + (steps.size() + 1));
-            addStep(step, name, builderOf(step), steps.size() + 1 == listed.size());
+            boolean last = steps.size() + 1 == listed.size();
+            if (step.get("sql").isPresent()) {
+                Sql sql = new Sql(name, step.require("sql").text(), params.values());
+                List<String> from = names.stream().filter(sql::mentions).toList();
+                add(step, new Pipeline.Step(name, null, sql, from, Map.of(), List.of(), null), last);
+            } else {
+                addStep(step, name, builderOf(step), last);
+            }
         }
         return finish();
+    }
+
+    private void addFlaggedInput() {
+        if (arguments.input() != null) {
+            addInput("input", places.input(null, arguments.input(), arguments.inputOptions()), null);
+        }
     }
 
     private void addInput(String name, Place place, @Nullable Setting setting) {
@@ -139,11 +162,16 @@ final class PipelineReader {
 
     private PythonStep.Builder builderOf(Setting step) {
         Setting file = step.get("script_file").orElse(null);
-        if (step.get("script").isPresent() == (file != null)) {
-            throw step.wrong("a step needs either `script` or `script_file`");
+        if (Stream.of("script", "script_file", "script_field", "script_file_field")
+                        .filter(step.entries()::containsKey)
+                        .count()
+                != 1) {
+            throw step.wrong(
+                    "a step needs just one of `script`, `script_file`, `script_field`, `script_file_field` and `sql`");
         }
         if (file == null) {
-            return StepSettings.builder(step, step.require("script").text());
+            return StepSettings.builder(
+                    step, step.get("script").map(Setting::text).orElse(""));
         }
         Path path = places.path(file);
         files.add(path);
@@ -151,39 +179,86 @@ final class PipelineReader {
     }
 
     private void addStep(Setting step, String name, PythonStep.Builder builder, boolean last) {
-        String from = sourceOf(step);
-        if (!names.add(name)) {
-            throw step.wrong("the name '" + name + "' is taken by an input or an earlier step");
-        }
         params.values().forEach(builder::param);
         step.get("python").map(params::expand).ifPresent(builder::python);
-        Setting stated = step.get("output").orElse(null);
+        step.get("resources").ifPresent(resources -> addResources(resources, builder));
+        Map<String, String> tables = new LinkedHashMap<>();
+        step.forEach("tables", table -> {
+            builder.table(table.key(), StepSettings.table(table));
+            tables.put(
+                    table.key(),
+                    known(
+                            table.isMap()
+                                    ? table.get("from").orElse(Setting.ofFlag(table.where(), "from", table.key()))
+                                    : table));
+        });
+        if (arguments.inferring()) {
+            builder.inferVariables();
+        }
+        PythonStep python = step.blame(builder.name(name).folder(folder)::build);
+        List<String> from = List.of();
+        if (python.mode() != Mode.TABLE) {
+            from = sourcesOf(step);
+            if (from.isEmpty()) {
+                throw step.wrong(
+                        "the step has no input: add `inputs`, or give one with -i. Only mode table needs none");
+            }
+        } else if (tables.isEmpty()) {
+            sourcesOf(step).forEach(source -> tables.put(source, source));
+        } else if (step.get("from").isPresent()) {
+            throw step.require("from").wrong("in mode table, `tables` takes the place of `from`");
+        }
+        add(step, new Pipeline.Step(name, python, null, from, tables, StepSettings.order(step, python), null), last);
+    }
+
+    private void addResources(Setting resources, PythonStep.Builder builder) {
+        Map<String, Path> named = new LinkedHashMap<>();
+        List<Path> listed = new ArrayList<>();
+        for (Setting resource : resources.isMap() ? resources.entries().values() : resources.list()) {
+            Path path = places.path(resource);
+            if (!Files.exists(path)) {
+                throw resource.wrong("there is no resource " + path);
+            }
+            named.put(resource.key(), path);
+            listed.add(path);
+        }
+        files.addAll(listed);
+        var unused = resources.isMap() ? builder.resources(named) : builder.resources(listed);
+    }
+
+    private void add(Setting setting, Pipeline.Step step, boolean last) {
+        if (names.stream().anyMatch(step.name()::equalsIgnoreCase)) {
+            throw setting.wrong("the name '" + step.name() + "' is taken by an input or an earlier step");
+        }
+        names.add(step.name());
+        Setting stated = setting.get("output").orElse(null);
         String replacement = last ? arguments.output() : null;
         Place output = stated != null || replacement != null
                 ? places.output(stated, replacement)
                 : last ? places.standardOutput() : null;
-        steps.add(new Pipeline.Step(builder.name(name).folder(folder).build(), from, output));
+        steps.add(step.withOutput(output));
     }
 
-    private String sourceOf(Setting step) {
+    private List<String> sourcesOf(Setting step) {
         Setting from = step.get("from").orElse(null);
-        if (from != null && !names.contains(from.text())) {
-            throw from.wrong(
-                    "no input or earlier step is named '" + from.text() + "'" + Spelling.advice(from.text(), names));
-        }
         if (from != null) {
-            return from.text();
+            return from.list().stream().map(this::known).toList();
         }
         if (!steps.isEmpty()) {
-            return steps.get(steps.size() - 1).name();
+            return List.of(steps.get(steps.size() - 1).name());
         }
-        if (inputs.size() != 1) {
-            throw step.wrong(
-                    inputs.isEmpty()
-                            ? "the step has no input: add `inputs`, or give one with -i"
-                            : "say with `from` which input the step reads: " + String.join(", ", names));
+        if (inputs.size() > 1) {
+            throw step.wrong("say with `from` which inputs the step reads: " + String.join(", ", names));
         }
-        return names.iterator().next();
+        return List.copyOf(names);
+    }
+
+    private String known(Setting source) {
+        if (!names.contains(source.text())) {
+            throw source.wrong("no input or earlier step is named '" + source.text() + "'"
+                    + Spelling.advice(source.text(), names));
+        }
+        return source.text();
     }
 
     private Pipeline finish() {

@@ -2,10 +2,13 @@ package dev.pystep.pipeline;
 
 import dev.pystep.Mode;
 import dev.pystep.PythonStep;
+import dev.pystep.Structure;
+import dev.pystep.Table;
+import dev.pystep.pipeline.files.SortKey;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
@@ -14,8 +17,21 @@ import java.util.function.BiFunction;
 final class StepSettings {
     private static final Map<String, BiConsumer<PythonStep.Builder, Setting>> KEYS = new LinkedHashMap<>();
     /** The keys that say what the step is and where it stands, which {@link PipelineReader} reads. */
-    private static final List<String> FRAME =
-            List.of("name", "from", "output", "mode", "script", "script_file", "python");
+    private static final List<String> FRAME = List.of(
+            "name",
+            "from",
+            "output",
+            "mode",
+            "script",
+            "script_file",
+            "python",
+            "resources",
+            "tables",
+            "order_by",
+            "delimiter",
+            "quotechar",
+            "printed",
+            "sql");
 
     static {
         KEYS.put("column", (step, value) -> step.column(value.text()));
@@ -26,16 +42,22 @@ final class StepSettings {
         KEYS.put("drop", (step, value) -> value.list().forEach(field -> step.drop(field.text())));
         KEYS.put("timezone", (step, value) -> step.timezone(value.text()));
         KEYS.put("batch_size", (step, value) -> step.batchSize(value.integer()));
-        KEYS.put("decimals", (step, value) -> {
-            if (value.choice("decimal", "float").equals("float")) {
-                step.decimalsAsFloat();
-            }
-        });
-        KEYS.put("workers", (step, value) -> {
-            if (!value.text().equals("auto")) {
-                step.workers(value.integer());
-            }
-        });
+        KEYS.put("as", (step, value) -> step.as(named(value, Structure.values())));
+        KEYS.put("partition_by", (step, value) -> value.list().forEach(field -> step.partitionBy(field.text())));
+        KEYS.put("argument", (step, value) -> step.argument(value.text()));
+        KEYS.put("script_field", (step, value) -> step.scriptField(value.text()));
+        KEYS.put("script_file_field", (step, value) -> step.scriptFileField(value.text()));
+        KEYS.put("datetimes", (step, value) -> step.datetimes(value.text()));
+        KEYS.put("setup", (step, value) -> step.setup(value.text()));
+        KEYS.put("finish", (step, value) -> step.finish(value.text()));
+        KEYS.put("result", (step, value) -> step.result(value.text()));
+        KEYS.put("bind", (step, value) -> eachField(value, step::bind));
+        KEYS.put("active", (step, value) -> when(value.bool(), step::active));
+        KEYS.put("positional", (step, value) -> when(value.bool(), step::positional));
+        KEYS.put(
+                "decimals",
+                (step, value) -> when(value.choice("decimal", "float").equals("float"), step::decimalsAsFloat));
+        KEYS.put("workers", (step, value) -> when(!value.text().equals("auto"), () -> step.workers(value.integer())));
     }
 
     private StepSettings() {}
@@ -44,19 +66,82 @@ final class StepSettings {
         List<String> known = new ArrayList<>(FRAME);
         known.addAll(KEYS.keySet());
         step.allowOnly(known);
+        step.entries().forEach((key, value) -> {
+            if (step.get("sql").isPresent() && !List.of("sql", "name", "output").contains(key)) {
+                throw value.wrong("`" + key + "` does not apply to a `sql` step");
+            }
+        });
     }
 
     static PythonStep.Builder builder(Setting step, String script) {
-        String mode = step.get("mode")
-                .map(value -> value.choice("cell", "row", "rows"))
-                .orElse("row");
-        PythonStep.Builder builder = PythonStep.builder(Mode.valueOf(mode.toUpperCase(Locale.ROOT)), script);
+        Mode mode = step.get("mode").map(value -> named(value, Mode.values())).orElse(Mode.ROW);
+        PythonStep.Builder builder = PythonStep.builder(mode, script);
+        readPrinted(step, builder);
         KEYS.forEach((key, apply) -> step.get(key)
                 .ifPresent(value -> value.blame(() -> {
                     apply.accept(builder, value);
                     return builder;
                 })));
         return builder;
+    }
+
+    private static void readPrinted(Setting step, PythonStep.Builder builder) {
+        Setting printed = step.get("printed").orElse(null);
+        Setting quote = step.get("quotechar").orElse(null);
+        if (printed == null) {
+            step.get("delimiter").or(() -> step.get("quotechar")).ifPresent(alone -> {
+                throw alone.wrong("`" + alone.key() + "` goes with `printed: rows`");
+            });
+            return;
+        }
+        if (quote != null && quote.text().length() != 1) {
+            throw quote.wrong("`quotechar` must be one character");
+        }
+        printed.choice("rows");
+        String delimiter = step.get("delimiter").map(Setting::text).orElse("\t").replace("\\t", "\t");
+        printed.blame(() -> builder.printedRows(
+                delimiter, quote == null ? null : quote.text().charAt(0)));
+    }
+
+    /** An entry of `tables`: a source's name, or its keys. */
+    static Table table(Setting table) {
+        if (!table.isMap()) {
+            return Table.of(Structure.PANDAS);
+        }
+        table.allowOnly(List.of("from", "as", "fields", "bind"));
+        Map<String, String> bind = new LinkedHashMap<>();
+        table.forEach("bind", field -> bind.put(field.key(), field.text()));
+        return table.blame(() -> new Table(
+                table.get("as").map(value -> named(value, Structure.values())).orElse(Structure.PANDAS),
+                table.get("fields").stream()
+                        .flatMap(fields -> fields.list().stream())
+                        .map(Setting::text)
+                        .toList(),
+                bind));
+    }
+
+    /** The partition keys, and then `order_by`. */
+    static List<SortKey> order(Setting step, PythonStep python) {
+        List<SortKey> keys = new ArrayList<>(
+                python.partitionBy().stream().map(SortKey::ascending).toList());
+        step.get("order_by").ifPresent(order -> {
+            if (python.mode() != Mode.PARTITION && python.mode() != Mode.VARIABLES) {
+                throw order.wrong("`order_by` applies to mode partition, variables only: sort in a `sql` step");
+            }
+            order.list().forEach(key -> keys.add(SortKey.parse(key.text())));
+        });
+        return keys;
+    }
+
+    private static <T> T named(Setting value, T[] choices) {
+        List<String> names = Arrays.stream(choices).map(Object::toString).toList();
+        return choices[names.indexOf(value.choice(names.toArray(String[]::new)))];
+    }
+
+    private static void when(boolean condition, Runnable action) {
+        if (condition) {
+            action.run();
+        }
     }
 
     private static void eachField(Setting fields, BiFunction<String, String, PythonStep.Builder> declare) {

@@ -19,10 +19,6 @@ public final class Parts {
         return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    public static ByteBuffer ofInt(int value) {
-        return allocate(Integer.BYTES).putInt(0, value);
-    }
-
     static ByteBuffer bitmap(int bits, IntPredicate isSet) {
         byte[] bytes = new byte[Vectors.bitmapBytes(bits)];
         for (int at = 0; at < bits; at++) {

@@ -12,13 +12,18 @@ import org.apache.arrow.vector.FieldVector;
 
 /** Copies a vector into the parts of a message. The copies let the vector go while a worker's thread sends them. */
 public final class VectorWriter {
-    private VectorWriter() {}
+    private final boolean asArrow;
 
-    public static void write(FieldVector vector, ValueType type, List<ByteBuffer> parts) {
-        write(vector, type, vector.getValueCount(), parts);
+    private VectorWriter(boolean asArrow) {
+        this.asArrow = asArrow;
     }
 
-    private static void write(FieldVector vector, ValueType type, int rows, List<ByteBuffer> parts) {
+    /** Text is joined, unless the worker is to make Arrow arrays of the parts. */
+    public static void write(FieldVector vector, ValueType type, boolean asArrow, List<ByteBuffer> parts) {
+        new VectorWriter(asArrow).write(vector, type, vector.getValueCount(), parts);
+    }
+
+    private void write(FieldVector vector, ValueType type, int rows, List<ByteBuffer> parts) {
         if (type.kind() == Kind.OPAQUE) {
             parts.add(Parts.bitmap(rows, row -> !vector.isNull(row)));
             return;
@@ -61,11 +66,11 @@ public final class VectorWriter {
         return offsets;
     }
 
-    private static void writeBytes(List<ArrowBuf> buffers, ValueType type, int rows, List<ByteBuffer> parts) {
+    private void writeBytes(List<ArrowBuf> buffers, ValueType type, int rows, List<ByteBuffer> parts) {
         long base = rows == 0 ? 0 : offset(buffers.get(1), type.layout().width(), 0);
         ByteBuffer offsets = offsets(buffers, type.layout(), rows, base);
         int size = offsets.getInt(4 * rows);
-        boolean text = type.kind() != Kind.BINARY && rows > 0;
+        boolean text = !asArrow && type.kind() != Kind.BINARY && rows > 0;
         byte[] bytes = new byte[text ? Math.addExact(size, rows - 1) : size];
         buffers.get(2).getBytes(base, bytes, 0, size);
         if (!text || Parts.nextNul(bytes, 0, size) < size) {

@@ -1,67 +1,154 @@
 package dev.pystep.internal.engine;
 
+import dev.pystep.Mode;
 import dev.pystep.internal.columns.Runs;
 import dev.pystep.internal.columns.Splice;
 import dev.pystep.internal.columns.Vectors;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.types.pojo.Schema;
 
-/** The rows that a host has pushed and no worker has yet been given. */
+/** The rows that a host has pushed and no worker has yet been given, and where they are cut into slices. */
 final class Backlog implements AutoCloseable {
-    private final Schema schema;
-    private final BufferAllocator allocator;
-    private final Deque<VectorSchemaRoot> batches = new ArrayDeque<>();
-    private int takenOfFirst;
-    private long nextRow = 1;
+    /** Of a batch that a script is handed, and of one slice of a partition. */
+    private static final long MOST_BYTES = 64 << 20;
+    /** A longer partition goes to its worker in several slices. */
+    private static final int MOST_PARTITION_ROWS = 65_536;
 
-    Backlog(Schema schema, BufferAllocator allocator) {
-        this.schema = schema;
+    private final Plan plan;
+    private final BufferAllocator allocator;
+    private final BatchSizer sizer;
+    private final KeyOrder keys;
+    private final Deque<VectorSchemaRoot> batches = new ArrayDeque<>();
+    /** For each partition whose end is known and not yet cut, the input's rows up to there. */
+    private final Deque<Long> ends = new ArrayDeque<>();
+
+    private int takenOfFirst;
+    private long added;
+    private long taken;
+    private boolean inPartition;
+    private boolean finished;
+    /** Mode table is called once, with no row. */
+    private boolean owesCall;
+
+    Backlog(Plan plan, BufferAllocator allocator, BatchSizer sizer) {
+        this.plan = plan;
         this.allocator = allocator;
+        this.sizer = sizer;
+        keys = new KeyOrder(plan, allocator);
+        owesCall = plan.spec().mode() == Mode.TABLE;
     }
 
     void add(VectorSchemaRoot batch) {
-        if (batch.getRowCount() > 0) {
-            batches.add(Vectors.build(
-                    schema, batch.getRowCount(), allocator, (i, target) -> Vectors.share(batch.getVector(i), target)));
+        int rows = batch.getRowCount();
+        if (rows > 0) {
+            keys.scan(batch, added, ends::add);
+            batches.add(
+                    Vectors.build(plan.schema(), rows, allocator, (i, to) -> Vectors.share(batch.getVector(i), to)));
+            added += rows;
         }
         // Else a host that refills its vectors would write into buffers that are still to be read.
         batch.clear();
     }
 
-    boolean isEmpty() {
-        return batches.isEmpty();
+    void finish() {
+        if (!finished && added > taken && plan.spec().isPartitioned()) {
+            ends.add(added);
+        }
+        finished = true;
     }
 
-    Slice cut(BatchSizer sizer) {
-        VectorSchemaRoot batch = batches.getFirst();
-        long bytes =
-                batch.getFieldVectors().stream().mapToLong(Backlog::bytesOf).sum();
-        int rows = sizer.next(batch.getRowCount() - takenOfFirst, bytes / batch.getRowCount());
-        Runs range = Runs.range(takenOfFirst, rows);
-        Slice slice = new Slice(
-                Vectors.build(
-                        schema,
-                        rows,
-                        allocator,
-                        (i, target) -> Splice.copy(List.of(batch.getVector(i)), range, target)),
-                nextRow);
-        nextRow += rows;
-        takenOfFirst += rows;
-        if (takenOfFirst == batch.getRowCount()) {
-            batches.removeFirst().close();
-            takenOfFirst = 0;
+    /** Whether there is a slice to cut. A host that is flushing would rather have a short one than wait. */
+    boolean isReady(boolean flushing) {
+        return owesCall || nextLength(flushing || finished) > 0;
+    }
+
+    private int nextLength(boolean now) {
+        if (batches.isEmpty()) {
+            return 0;
         }
+        VectorSchemaRoot first = batches.getFirst();
+        long bytesPerRow =
+                1 + first.getFieldVectors().stream().mapToLong(Backlog::bytesOf).sum() / first.getRowCount();
+        long fitting = Math.max(1, MOST_BYTES / bytesPerRow);
+        if (plan.spec().isPartitioned()) {
+            return wholePartitions(Math.min(MOST_PARTITION_ROWS, fitting), now);
+        }
+        if (plan.spec().isVectorized()) {
+            long wanted = Math.min(plan.spec().visibleBatchSize(), fitting);
+            return (int) (added - taken >= wanted ? wanted : now ? added - taken : 0);
+        }
+        return sizer.next(first.getRowCount() - takenOfFirst, bytesPerRow);
+    }
+
+    /** A slice that ends within a partition binds the next to the same worker, so that is the last resort. */
+    private int wholePartitions(long most, boolean now) {
+        // Whether the last row ends its partition shows only with the next.
+        long known = added - taken - (finished ? 0 : 1);
+        long wanted = Math.min(sizer.rows(), most);
+        if (known < wanted && !now) {
+            return 0;
+        }
+        long length = 0;
+        for (long end : ends) {
+            if (end - taken > (length == 0 ? most : wanted)) {
+                break;
+            }
+            length = end - taken;
+        }
+        return (int) (length > 0 ? length : known >= most || now ? Math.min(known, most) : 0);
+    }
+
+    /** Only if {@link #isReady}. */
+    Slice cut(boolean flushing) {
+        if (owesCall) {
+            owesCall = false;
+            return new Slice(VectorSchemaRoot.create(plan.schema(), allocator), 1, List.of(0), false, false);
+        }
+        int length = nextLength(flushing || finished);
+        List<Integer> calls = new ArrayList<>(plan.spec().isVectorized() ? List.of(length) : List.of());
+        while (!ends.isEmpty() && ends.getFirst() <= taken + length) {
+            calls.add((int) (ends.removeFirst() - taken));
+        }
+        boolean continues = inPartition;
+        inPartition = plan.spec().isPartitioned() && (calls.isEmpty() || calls.get(calls.size() - 1) < length);
+        Slice slice = new Slice(take(length), taken + 1, calls, continues, inPartition);
+        taken += length;
         return slice;
+    }
+
+    private VectorSchemaRoot take(int length) {
+        Runs runs = new Runs();
+        List<VectorSchemaRoot> sources = new ArrayList<>();
+        for (VectorSchemaRoot batch : batches) {
+            int from = sources.isEmpty() ? takenOfFirst : 0;
+            if (runs.rows() < length) {
+                runs.add(sources.size(), from, Math.min(batch.getRowCount() - from, length - runs.rows()));
+                sources.add(batch);
+            }
+        }
+        VectorSchemaRoot rows = Vectors.build(
+                plan.schema(),
+                length,
+                allocator,
+                (i, to) -> Splice.copy(
+                        sources.stream().map(batch -> batch.getVector(i)).toList(), runs, to));
+        takenOfFirst += length;
+        while (!batches.isEmpty() && takenOfFirst >= batches.getFirst().getRowCount()) {
+            takenOfFirst -= batches.getFirst().getRowCount();
+            batches.removeFirst().close();
+        }
+        return rows;
     }
 
     private static long bytesOf(FieldVector vector) {
         return vector.getFieldBuffers().stream()
-                        .mapToLong(buffer -> buffer.writerIndex())
+                        .mapToLong(ArrowBuf::writerIndex)
                         .sum()
                 + vector.getChildrenFromFields().stream()
                         .mapToLong(Backlog::bytesOf)
@@ -70,6 +157,7 @@ final class Backlog implements AutoCloseable {
 
     @Override
     public void close() {
+        keys.close();
         batches.forEach(VectorSchemaRoot::close);
         batches.clear();
     }

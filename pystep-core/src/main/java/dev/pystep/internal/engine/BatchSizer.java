@@ -1,20 +1,26 @@
 package dev.pystep.internal.engine;
 
+import dev.pystep.Mode;
+import dev.pystep.Structure;
+
 /**
  * Chooses how many rows a worker gets at once: one at first, so that a few slow rows spread over all workers, and then
  * as many as fit a short time and a modest size. Any thread may use it.
  */
 final class BatchSizer {
     private static final int MAX_ROWS = 16_384;
-    private static final long NANOS = 50_000_000;
     private static final long BYTES = 8 << 20;
     private static final int GROWTH = 16;
 
     private final int limit;
+    private final long targetNanos;
     private long rows = 1;
 
-    BatchSizer(int batchSize) {
-        limit = batchSize == StepSpec.AUTO ? MAX_ROWS : batchSize;
+    BatchSizer(StepSpec spec) {
+        // The size of chunks is the script's business, and not that of a message.
+        limit = spec.batchSize() == StepSpec.AUTO || spec.structure() == Structure.CHUNKS ? MAX_ROWS : spec.batchSize();
+        // Frames cost some milliseconds for each message, however few its rows.
+        targetNanos = spec.mode() == Mode.PARTITION ? 400_000_000 : 50_000_000;
     }
 
     /** How many to take from what is left of a batch, so that its last share is no crumb. */
@@ -24,8 +30,12 @@ final class BatchSizer {
         return (int) ((left + shares - 1) / shares);
     }
 
+    synchronized int rows() {
+        return (int) rows;
+    }
+
     synchronized void observe(int done, long nanos, long resultBytes) {
-        long fitting = Math.min(done * NANOS / Math.max(1, nanos), done * BYTES / Math.max(1, resultBytes));
+        long fitting = Math.min(done * targetNanos / Math.max(1, nanos), done * BYTES / Math.max(1, resultBytes));
         long grown = Math.max(rows, (long) done * GROWTH);
         rows = Math.max(1, Math.min(limit, Math.min(fitting, grown)));
     }

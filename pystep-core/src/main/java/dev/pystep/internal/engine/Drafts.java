@@ -56,6 +56,9 @@ final class Drafts implements AutoCloseable {
                     .put(piece.evidence().duplicate())
                     .rewind());
         }
+        if (piece.results() == 0) {
+            return;
+        }
         ByteBuffer firstRow = Parts.allocate(Long.BYTES).putLong(0, slice.firstRow());
         try (ArrowRecordBatch rows = new VectorUnloader(slice.rows()).getRecordBatch()) {
             drafts.write(new Message(Message.Kind.DRAFT, List.of(firstRow, piece.head(), piece.draft())));

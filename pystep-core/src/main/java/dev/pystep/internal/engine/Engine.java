@@ -1,6 +1,7 @@
 package dev.pystep.internal.engine;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.pystep.Mode;
 import dev.pystep.PystepException;
 import dev.pystep.StepListener;
 import dev.pystep.StepRun;
@@ -8,6 +9,7 @@ import dev.pystep.StepStats;
 import dev.pystep.internal.worker.Json;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.Worker;
+import dev.pystep.internal.worker.WorkerDied;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -40,6 +42,7 @@ public final class Engine implements StepRun {
     private @Nullable Drafts drafts;
     private @Nullable Output output;
     private @Nullable PystepException rowFailure;
+    private long tasks;
     private long rowsIn;
     private long rowsOut;
     private long rowsFailed;
@@ -53,10 +56,13 @@ public final class Engine implements StepRun {
         this.listener = listener;
         plan = step.plan();
         output = plan.declaredOutput();
-        sizer = new BatchSizer(plan.spec().batchSize());
-        backlog = new Backlog(plan.schema(), allocator);
+        rowsIn = plan.spec().mode() == Mode.TABLE ? step.tables().rows() : 0;
+        sizer = new BatchSizer(plan.spec());
+        backlog = new Backlog(plan, allocator, sizer);
         pool = new Pool(step, sizer);
-        if (plan.spec().workers() == StepSpec.AUTO && step.whySequential() != null) {
+        if (plan.spec().workers() == StepSpec.AUTO
+                && step.whySequential() != null
+                && plan.spec().mode() != Mode.TABLE) {
             notes.add("one worker, since " + step.whySequential() + ". If rows are independent, set `workers`");
         }
     }
@@ -87,6 +93,7 @@ public final class Engine implements StepRun {
     @Override
     public void finish() {
         finished = true;
+        backlog.finish();
     }
 
     @Override
@@ -94,12 +101,6 @@ public final class Engine implements StepRun {
         try {
             return nextResults();
         } catch (RuntimeException e) {
-            if (rowsFailed == 0 && e instanceof PystepException failed) {
-                failed.failure().filter(failure -> failure.row() > 0).ifPresent(failure -> {
-                    rowsFailed = 1;
-                    rowsIn = Math.max(rowsIn, failure.row());
-                });
-            }
             pool.fail(e);
             throw e;
         }
@@ -121,7 +122,7 @@ public final class Engine implements StepRun {
                 }
                 return null;
             } else {
-                Message answer = pool.answer(oldest.task, finished || flushing || !backlog.isEmpty());
+                Message answer = answer(oldest.task, oldest.slice, finished || flushing || backlog.isReady(false));
                 if (answer == null) {
                     return null;
                 }
@@ -133,11 +134,29 @@ public final class Engine implements StepRun {
         }
     }
 
+    private @Nullable Message answer(Task task, @Nullable Slice slice, boolean wait) {
+        try {
+            return pool.answer(task, wait);
+        } catch (WorkerDied died) {
+            throw step.workers().death(died, slice == null ? 0 : failedAt(slice, died.row()));
+        }
+    }
+
+    /** Counts a failed row, and gives its number. */
+    private long failedAt(Slice slice, int row) {
+        long number = slice.numberOf(row);
+        if (number > 0) {
+            rowsFailed = 1;
+            rowsIn = Math.max(rowsIn, slice.firstRow() + row);
+        }
+        return number;
+    }
+
     /** Two tasks a worker: the one it has, and one that is ready for it. The rest absorbs a host's pauses. */
     private void fillWindow() {
         while (window.size() < 2 * pool.size() + 2) {
-            if (!backlog.isEmpty()) {
-                submit(backlog.cut(sizer), Message.Kind.BATCH, List.of(), step.crossing());
+            if (backlog.isReady(flushing)) {
+                submit(backlog.cut(flushing), Message.Kind.BATCH, List.of(), step.crossing());
             } else if (output != null && drafts != null && !drafts.isEmpty()) {
                 Drafts.Draft draft = drafts.next(plan.schema(), allocator);
                 List<ByteBuffer> leading = List.of(output.description(), draft.head(), draft.values());
@@ -150,7 +169,8 @@ public final class Engine implements StepRun {
 
     private void submit(Slice slice, Message.Kind kind, List<ByteBuffer> leading, List<Integer> columns) {
         try {
-            window.add(new InFlight(slice, slice.task(kind, leading, columns, plan.input())));
+            Message request = new Message(kind, slice.parts(leading, columns, plan.input(), step.asArrow()));
+            window.add(new InFlight(slice, new Task(request, tasks++, slice)));
         } catch (RuntimeException e) {
             slice.close();
             throw e;
@@ -164,7 +184,7 @@ public final class Engine implements StepRun {
             rowsIn += piece.end() - piece.start();
         }
         if (piece.failed()) {
-            rowFailure = step.workers().failure(piece.failure(), oldest.slice.firstRow() + piece.end());
+            rowFailure = step.workers().failure(piece.failure(), failedAt(oldest.slice, piece.end()));
         }
         if (output != null) {
             rowsOut += piece.results();
@@ -173,7 +193,7 @@ public final class Engine implements StepRun {
         VectorSchemaRoot results = null;
         if (piece.results() > 0 && output != null) {
             results = output.join(piece, oldest.slice.rows(), allocator);
-        } else if (piece.results() > 0) {
+        } else if (output == null) {
             drafts().add(piece, oldest.slice);
         }
         if (oldest.task.endsWith(piece.message())) {
@@ -190,10 +210,10 @@ public final class Engine implements StepRun {
     }
 
     private Output infer() {
-        Task task = new Task(drafts().rewind(), 0, 0);
+        Task task = new Task(drafts().rewind(), tasks++, null);
         pool.submit(task);
         JsonNode reply = Json.parse(
-                Objects.requireNonNull(pool.answer(task, true)).parts().get(0));
+                Objects.requireNonNull(answer(task, null, true)).parts().get(0));
         reply.path("notes").forEach(note -> notes.add(note.asText()));
         return plan.inferredOutput(reply.path("fields"), !drafts().isEmpty());
     }

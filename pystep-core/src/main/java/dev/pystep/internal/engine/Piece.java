@@ -34,6 +34,11 @@ record Piece(Message message) {
         return head().getInt(8);
     }
 
+    /** Whether its task has no further answer. */
+    boolean isLast() {
+        return head().getInt(12) != 0;
+    }
+
     boolean failed() {
         return message.parts().get(1).hasRemaining();
     }

@@ -5,6 +5,7 @@ import dev.pystep.Mode;
 import dev.pystep.PystepException;
 import dev.pystep.internal.Spelling;
 import dev.pystep.internal.types.Fields;
+import dev.pystep.internal.types.Kind;
 import dev.pystep.internal.types.TypeParser;
 import dev.pystep.internal.types.ValueType;
 import java.util.ArrayList;
@@ -33,14 +34,18 @@ final class Plan {
         this.spec = spec;
         this.schema = schema;
         Fields.check(schema.getFields(), "The input of step '" + spec.name() + "'");
-        input = schema.getFields().stream().map(ValueType::of).toList();
-        schema.getFields().forEach(field -> positions.put(field.getName(), positions.size()));
+        input = schema.getFields().stream()
+                .filter(field -> !Fields.isRowNumber(field))
+                .map(ValueType::of)
+                .toList();
+        input.forEach(type -> positions.put(type.field().getName(), positions.size()));
+        checkSources();
         boolean annotated = spec.mode() == Mode.CELL && spec.declared().isEmpty() && annotation != null;
         declared = annotated ? Map.of(spec.column(), annotation) : spec.declared();
 
         List<String> cast =
                 spec.casts().keySet().stream().filter(name -> !name.equals("*")).toList();
-        requireKnown("cast", cast, positions.keySet());
+        requireKnown("cast", spec.mode() == Mode.TABLE && input.isEmpty() ? List.of() : cast, positions.keySet());
         output = declared.isEmpty() ? null : outputOf(declared, spec.keepsInput());
         if (spec.mode() == Mode.CELL || (output != null && spec.keepsInput())) {
             // Otherwise a script may make further fields, which `drop` may name.
@@ -55,6 +60,23 @@ final class Plan {
                     .filter(name -> Spelling.nearest(name, positions.keySet()).isPresent())
                     .toList();
             requireKnown("drop", slips, positions.keySet());
+        }
+    }
+
+    /** The fields that settings name as a source of something. */
+    private void checkSources() {
+        requireKnown("partition by", spec.partitionBy(), positions.keySet());
+        for (String key : spec.partitionBy()) {
+            ValueType type = input.get(position(key));
+            if (type.kind() == Kind.OPAQUE || !type.children().isEmpty()) {
+                throw PystepException.invalid("Step '" + spec.name() + "' cannot partition by the field '" + key
+                        + "' of type " + type.name() + ": choose a scalar");
+            }
+        }
+        for (String key : List.of("argument", "script_field", "script_file_field")) {
+            if (spec.options().get(key) instanceof String field) {
+                requireKnown("take its `" + key + "` from", List.of(field), positions.keySet());
+            }
         }
     }
 
@@ -98,7 +120,7 @@ final class Plan {
         if (spec.mode() == Mode.CELL && !anyResult) {
             types.put(spec.column(), position(spec.column()) < 0 ? "string" : null);
         }
-        return outputOf(types, spec.mode() == Mode.CELL || !anyResult);
+        return outputOf(types, spec.mode() == Mode.CELL || (!anyResult && types.isEmpty()));
     }
 
     /** A type of null is that of the input's field. */
@@ -118,7 +140,7 @@ final class Plan {
     private Output.Column column(String name, @Nullable String type, boolean writable) {
         int position = position(name);
         ValueType given = position < 0 ? null : input.get(position);
-        ValueType wanted = type == null ? Objects.requireNonNull(given) : parse(name, type);
+        ValueType wanted = type == null ? Objects.requireNonNull(given) : parse(name, type, spec);
         if (given == null || !given.name().equals(wanted.name())) {
             return new Output.Column(wanted, position, given != null);
         }
@@ -127,33 +149,29 @@ final class Plan {
         return new Output.Column(ValueType.of(field), position, false);
     }
 
-    private ValueType parse(String name, String type) {
+    private static ValueType parse(String name, String type, StepSpec spec) {
         return ValueType.of(TypeParser.parse(name, type, Objects.requireNonNullElse(spec.timezone(), "UTC")));
     }
 
-    /** The content of the LOAD message. */
+    /** For the LOAD message. */
     Map<String, Object> describe() {
         Map<String, Object> step = new LinkedHashMap<>();
-        step.put("mode", spec.mode().toString());
-        step.put("column", spec.column());
-        step.put("params", spec.params());
-        step.put("decimals", spec.decimalsAsFloat() ? "float" : "decimal");
-        step.put("timezone", spec.timezone());
-        step.put("input", input.stream().map(this::describeInput).toList());
+        step.put(
+                "input",
+                input.stream().map(type -> describeInput(type, spec, true)).toList());
         step.put("declared", declared.isEmpty() ? null : spec.keepsInput() ? "adds" : "returns");
         step.put("names", List.copyOf(declared.keySet()));
-        step.put("drop", spec.drop());
         step.put("output", output == null ? null : output.describe());
         return step;
     }
 
-    private Map<String, Object> describeInput(ValueType type) {
+    static Map<String, Object> describeInput(ValueType type, StepSpec spec, boolean withCast) {
         Map<String, Object> field = type.describe();
         field.put("parts", type.partCount());
         String name = type.field().getName();
         String cast = spec.casts().getOrDefault(name, spec.casts().get("*"));
-        if (cast != null && !parse(name, cast).name().equals(type.name())) {
-            field.put("cast", parse(name, cast).describe());
+        if (withCast && cast != null && !parse(name, cast, spec).name().equals(type.name())) {
+            field.put("cast", parse(name, cast, spec).describe());
         }
         return field;
     }

@@ -30,8 +30,8 @@ final class Pool implements AutoCloseable {
     private long rowsSubmitted;
     private int threads;
     private boolean wide;
-    /** After a failed task no further one starts: its rows would be called for nothing. */
-    private boolean halted;
+    /** The first task that failed. No later one starts: its rows would be called for nothing. */
+    private long haltedAt = Long.MAX_VALUE;
 
     private boolean ending;
     private @Nullable RuntimeException failure;
@@ -69,13 +69,16 @@ final class Pool implements AutoCloseable {
     }
 
     /** The task's next answer; null if there is none yet and the caller would rather not wait. */
-    synchronized @Nullable Message answer(Task task, boolean wait) {
-        while (failure == null && task.answers.isEmpty() && task.failure == null && wait) {
+    synchronized @Nullable Message answer(Task task, boolean wait) throws WorkerDied {
+        while (failure == null && task.answers.isEmpty() && task.failure == null && task.death == null && wait) {
             await(0);
         }
         throwIfFailed();
         if (task.answers.isEmpty() && task.failure != null) {
             throw task.failure;
+        }
+        if (task.answers.isEmpty() && task.death != null) {
+            throw task.death;
         }
         if (task.answers.size() == ANSWERS_AHEAD) {
             notifyAll();
@@ -124,7 +127,7 @@ final class Pool implements AutoCloseable {
             if (!first) {
                 step.workers().prepare(worker, step);
             }
-            for (Task task; (task = take()) != null; ) {
+            for (Task task = null; (task = take(task)) != null; ) {
                 if (!serve(worker, task)) {
                     return;
                 }
@@ -146,7 +149,7 @@ final class Pool implements AutoCloseable {
 
     private synchronized @Nullable Worker spawnWhenNeeded() {
         while (!wide && !ending && failure == null) {
-            Task oldest = halted ? null : queue.peek();
+            Task oldest = next(null);
             long patience = oldest == null ? 0 : oldest.created + NANOS_FOR_ONE - System.nanoTime();
             wide = oldest != null && patience <= 0;
             if (!wide) {
@@ -161,12 +164,24 @@ final class Pool implements AutoCloseable {
         return worker;
     }
 
-    private synchronized @Nullable Task take() {
-        while ((queue.isEmpty() || halted) && !ending && failure == null) {
+    private synchronized @Nullable Task take(@Nullable Task before) {
+        while (next(before) == null && !ending && failure == null) {
             await(0);
         }
         throwIfFailed();
-        return queue.poll();
+        Task task = next(before);
+        queue.remove(task);
+        return task;
+    }
+
+    /** The first waiting task that may follow this one on a worker. */
+    private @Nullable Task next(@Nullable Task before) {
+        for (Task task : queue) {
+            if ((before != null && before.open) ? task.number == before.number + 1 : !task.continues) {
+                return task.number < haltedAt ? task : null;
+            }
+        }
+        return null;
     }
 
     /** Whether the worker is still there afterwards. */
@@ -189,15 +204,17 @@ final class Pool implements AutoCloseable {
             } while (!last);
             return true;
         } catch (WorkerDied died) {
-            halt(task, step.workers().death(died, task.firstRow));
+            halt(task, null, died);
         } catch (RuntimeException e) {
-            halt(task, e);
+            halt(task, e, null);
         }
         return false;
     }
 
     private synchronized void deliver(Task task, Message answer) {
-        halted |= answer.kind() != Message.Kind.REPLY && new Piece(answer).failed();
+        if (answer.kind() != Message.Kind.REPLY && new Piece(answer).failed()) {
+            haltedAt = Math.min(haltedAt, task.number);
+        }
         while (task.answers.size() >= ANSWERS_AHEAD && failure == null) {
             await(0);
         }
@@ -206,8 +223,9 @@ final class Pool implements AutoCloseable {
     }
 
     /** Fails one task. Earlier ones go on, so that the first failed row in input order is the one reported. */
-    private synchronized void halt(Task task, RuntimeException cause) {
-        halted = true;
+    private synchronized void halt(Task task, @Nullable RuntimeException cause, @Nullable WorkerDied death) {
+        haltedAt = Math.min(haltedAt, task.number);
+        task.death = death;
         task.failure = cause;
         notifyAll();
     }

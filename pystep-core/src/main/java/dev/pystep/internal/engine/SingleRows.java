@@ -1,6 +1,5 @@
 package dev.pystep.internal.engine;
 
-import dev.pystep.Mode;
 import dev.pystep.PystepException;
 import dev.pystep.RowFunction;
 import dev.pystep.internal.Spelling;
@@ -23,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends each row as a batch of one, on the caller's thread. */
 public final class SingleRows implements RowFunction {
-    private static final ByteBuffer ONE_ROW = Parts.ofInt(1);
+    /** One row, with which its batch or partition ends. */
+    private static final ByteBuffer ONE_ROW = Parts.allocate(8).putInt(0, 1).putInt(4, 1);
 
     private final StepWorkers.Loaded step;
     private final Plan plan;
@@ -47,10 +47,11 @@ public final class SingleRows implements RowFunction {
 
     @Override
     public Map<String, Object> call(Map<String, ?> row) {
-        if (plan.spec().mode() == Mode.ROWS) {
-            throw new IllegalStateException("A step in mode rows may give any number of rows: use callAll");
+        List<Map<String, Object>> rows = callAll(row);
+        if (rows.size() != 1) {
+            throw new IllegalStateException("The step gave " + rows.size() + " rows: use callAll");
         }
-        return callAll(row).get(0);
+        return rows.get(0);
     }
 
     @Override
@@ -62,11 +63,16 @@ public final class SingleRows implements RowFunction {
         calls++;
         try {
             worker.send(request);
-            Piece piece = new Piece(step.workers().unlessFailed(worker.receive()));
-            if (piece.failed()) {
-                throw step.workers().failure(piece.failure(), calls);
-            }
-            return join(piece, row);
+            List<Map<String, Object>> rows = new ArrayList<>();
+            Piece piece;
+            do {
+                piece = new Piece(step.workers().unlessFailed(worker.receive()));
+                if (piece.failed()) {
+                    throw step.workers().failure(piece.failure(), calls);
+                }
+                rows.addAll(join(piece, row));
+            } while (!piece.isLast());
+            return rows;
         } catch (WorkerDied died) {
             ended = step.workers().death(died, calls);
             throw ended;

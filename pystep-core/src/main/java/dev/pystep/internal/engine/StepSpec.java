@@ -1,9 +1,13 @@
 package dev.pystep.internal.engine;
 
 import dev.pystep.Mode;
+import dev.pystep.Structure;
+import dev.pystep.Table;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,10 +28,51 @@ public record StepSpec(
         Map<String, String> casts,
         boolean decimalsAsFloat,
         @Nullable String timezone,
-        Map<String, Object> params,
         int workers,
         int batchSize,
         @Nullable String python,
-        Path folder) {
+        Path folder,
+        Structure structure,
+        List<String> partitionBy,
+        Map<String, Table> tables,
+        Map<String, Object> options) {
     public static final int AUTO = 0;
+    /** The options that only the worker heeds, of which any may be null. */
+    private static final List<String> OPTIONS = List.of(
+            "argument script_field script_file_field datetimes printed delimiter quotechar positional setup finish active result infer_variables"
+                    .split(" "));
+
+    /** Whether the script is handed batches, whose size it can therefore see. */
+    boolean isVectorized() {
+        return mode.compareTo(Mode.ROWS) <= 0 && structure != Structure.DICT && structure != Structure.SERIES;
+    }
+
+    /** Whether workers must know where partitions end, if only that of the whole input. */
+    boolean isPartitioned() {
+        return mode == Mode.PARTITION || !partitionBy.isEmpty() || options.containsKey("finish");
+    }
+
+    /** The rows of a batch or chunk that the script sees. */
+    int visibleBatchSize() {
+        return batchSize != AUTO ? batchSize : structure == Structure.CHUNKS ? 1_000 : 10_000;
+    }
+
+    /** The content of the COMPILE message: all that does not depend on the input. */
+    Map<String, Object> describe() {
+        Map<String, Object> step = new HashMap<>();
+        OPTIONS.forEach(option -> step.put(option, null));
+        step.putAll(options);
+        step.put("source", script);
+        step.put("path", Objects.toString(scriptFile, null));
+        step.put("mode", mode.toString());
+        step.put("as", structure.toString());
+        step.put("column", column);
+        step.put("names", List.copyOf(declared.keySet()));
+        step.put("drop", drop);
+        step.put("decimals", decimalsAsFloat ? "float" : "decimal");
+        step.put("timezone", timezone);
+        step.put("partition_by", partitionBy);
+        step.put("batch_size", visibleBatchSize());
+        return step;
+    }
 }

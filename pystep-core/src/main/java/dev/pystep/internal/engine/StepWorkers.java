@@ -13,13 +13,14 @@ import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.Worker;
 import dev.pystep.internal.worker.WorkerDied;
 import dev.pystep.internal.worker.Workers;
+import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -35,7 +36,9 @@ public final class StepWorkers {
             StepWorkers workers,
             Plan plan,
             List<Integer> crossing,
-            @Nullable String whySequential) {}
+            @Nullable String whySequential,
+            boolean asArrow,
+            Tables tables) {}
 
     private final StepSpec spec;
     private final Workers workers;
@@ -67,33 +70,27 @@ public final class StepWorkers {
 
     private JsonNode compile(Worker worker) {
         worker.connect();
-        Map<String, Object> script = new HashMap<>();
-        script.put("source", spec.script());
-        script.put("path", Objects.toString(spec.scriptFile(), null));
-        script.put("mode", spec.mode().toString());
-        return ask(worker, Message.json(Message.Kind.COMPILE, script));
+        return ask(worker, Message.json(Message.Kind.COMPILE, spec.describe()));
     }
 
     /** See {@link dev.pystep.PythonRuntime#untouchedFields}. */
     public Set<String> untouched(Schema input) {
         Set<String> names = new LinkedHashSet<>();
         input.getFields().forEach(field -> names.add(field.getName()));
-        Set<String> read = texts(analysis.path("keys"));
-        read.removeAll(texts(analysis.path("written")));
-        boolean passes = spec.mode() == Mode.CELL
-                || (spec.mode() == Mode.ROW && analysis.path("passes_row").asBoolean());
+        Set<String> read = texts(analysis.path("read"));
         read.addAll(spec.casts().keySet());
         read.addAll(spec.drop());
         read.remove("*");
         // The error for an unknown name suggests a field, and so needs them all.
-        if (!passes || !spec.keepsInput() || analysis.path("keys").isNull() || !names.containsAll(read)) {
+        if (spec.isPartitioned() || !spec.keepsInput() || analysis.path("read").isNull() || !names.containsAll(read)) {
             return Set.of();
         }
         spec.drop().forEach(names::remove);
         int kept = names.size();
-        names.removeAll(texts(analysis.path("keys")));
+        names.removeAll(read);
+        names.removeAll(texts(analysis.path("other")));
+        names.removeAll(spec.tables().keySet());
         names.removeAll(spec.declared().keySet());
-        names.removeAll(spec.casts().keySet());
         names.remove(spec.column());
         if (kept > 0 && names.size() == kept) {
             names.remove(names.iterator().next());
@@ -107,26 +104,66 @@ public final class StepWorkers {
         return texts;
     }
 
-    public Loaded load(Schema input) {
+    /** Reads the tables to their ends, and leaves them open. */
+    public Loaded load(Schema input, Map<String, ? extends ArrowReader> given) {
         try {
-            return load(first, new Plan(spec, input, analysis.path("returns").textValue()));
+            for (String variable : spec.tables().keySet()) {
+                if (!given.containsKey(variable)) {
+                    throw PystepException.invalid(
+                            "Step '" + spec.name() + "' was not given its table '" + variable + "'");
+                }
+            }
+            if (spec.mode() == Mode.TABLE
+                    && spec.keepsInput()
+                    && !spec.declared().isEmpty()
+                    && given.size() != 1) {
+                throw PystepException.invalid(
+                        "Step '" + spec.name() + "' needs exactly one source for `adds`: use `returns`");
+            }
+            Plan plan = new Plan(spec, input, analysis.path("returns").textValue());
+            Tables tables = new Tables(spec);
+            for (Map.Entry<String, ? extends ArrowReader> table : given.entrySet()) {
+                tables.add(table.getKey(), table.getValue(), message -> send(first, message));
+            }
+            return load(first, plan, tables);
+        } catch (IOException e) {
+            first.abort();
+            throw new PystepException(
+                    Code.DATA, "Cannot read a table of step '" + spec.name() + "': " + e.getMessage(), e);
         } catch (RuntimeException e) {
             first.abort();
             throw e;
         }
     }
 
-    private Loaded load(Worker worker, Plan plan) {
-        JsonNode reply = ask(worker, Message.json(Message.Kind.LOAD, plan.describe()));
+    private void send(Worker worker, Message message) {
+        try {
+            worker.send(message);
+        } catch (WorkerDied died) {
+            throw death(died, 0);
+        }
+    }
+
+    private Loaded load(Worker worker, Plan plan, Tables tables) {
+        Map<String, Object> settings = plan.describe();
+        settings.put("tables", tables.describe());
+        JsonNode reply = ask(worker, Message.json(Message.Kind.LOAD, settings));
         List<Integer> crossing = new ArrayList<>();
         reply.path("crossing").forEach(name -> crossing.add(plan.position(name.asText())));
-        return new Loaded(this, plan, crossing, reply.path("sequential").textValue());
+        return new Loaded(
+                this,
+                plan,
+                crossing,
+                reply.path("sequential").textValue(),
+                reply.path("arrow").asBoolean(),
+                tables);
     }
 
     /** Brings a further worker to where the first one is. */
     void prepare(Worker worker, Loaded like) {
         compile(worker);
-        if (!load(worker, like.plan).crossing.equals(like.crossing)) {
+        like.tables.messages().forEach(message -> send(worker, message));
+        if (!load(worker, like.plan, like.tables).crossing.equals(like.crossing)) {
             throw PystepException.invalid(
                     "Step '" + spec.name() + "' defines `process` differently in each worker: set `workers: 1`");
         }
@@ -161,9 +198,8 @@ public final class StepWorkers {
                         failure.path("traceback").asText()));
     }
 
-    /** {@code firstRow} is the number of the first row of the batch that the worker had, or 0 if it had none. */
-    PystepException death(WorkerDied died, long firstRow) {
-        long row = firstRow > 0 && died.row() >= 0 ? firstRow + died.row() : 0;
+    /** The row is 0 if the worker was at none. */
+    PystepException death(WorkerDied died, long row) {
         int line = died.lineIn(Objects.toString(spec.scriptFile(), "<script>"));
         String how = Objects.requireNonNull(died.getMessage());
         return new PystepException(Code.SCRIPT, new ScriptFailure(spec.name(), row, line, "WorkerDied", how, ""));

@@ -1,6 +1,7 @@
 package dev.pystep.internal.engine;
 
 import dev.pystep.internal.worker.Message;
+import dev.pystep.internal.worker.WorkerDied;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
@@ -8,10 +9,14 @@ import org.jspecify.annotations.Nullable;
 /** One request to whichever worker is free, and its answers. The {@link Pool}'s lock guards what changes here. */
 final class Task {
     final Message.Kind kind;
-    /** The number, from 1, of the first input row in the request; 0 if it has no rows. */
-    final long firstRow;
+    /** Its place among the run's tasks. */
+    final long number;
 
     final int rows;
+    /** A task that continues a partition goes to the worker that had the open one before it. */
+    final boolean continues;
+
+    final boolean open;
     final long created = System.nanoTime();
     final Deque<Message> answers = new ArrayDeque<>();
     /** Null once a worker has taken it. */
@@ -21,15 +26,20 @@ final class Task {
     @Nullable
     RuntimeException failure;
 
-    Task(Message request, long firstRow, int rows) {
+    @Nullable
+    WorkerDied death;
+
+    /** The slice is that of the request, if it has rows. */
+    Task(Message request, long number, @Nullable Slice slice) {
         this.kind = request.kind();
         this.request = request;
-        this.firstRow = firstRow;
-        this.rows = rows;
+        this.number = number;
+        rows = slice == null ? 0 : slice.rows().getRowCount();
+        continues = slice != null && slice.continues();
+        open = slice != null && slice.open();
     }
 
-    /** Only a batch is answered in several pieces. */
     boolean endsWith(Message answer) {
-        return kind != Message.Kind.BATCH || new Piece(answer).failed() || new Piece(answer).end() == rows;
+        return kind == Message.Kind.INFER || new Piece(answer).isLast();
     }
 }

@@ -13,7 +13,14 @@ public final class Fields {
     public static final int MAX_FIELDS = 20_000;
     public static final int MAX_DEPTH = 64;
 
+    /** The metadata key of a last field that is no data, but each row's number from before it was sorted. */
+    public static final String ROW_NUMBER = "pystep:row_number";
+
     private Fields() {}
+
+    public static boolean isRowNumber(Field field) {
+        return field.getMetadata().containsKey(ROW_NUMBER);
+    }
 
     /** Refuses a name that occurs twice, and whatever is past the limits. The owner starts the message. */
     public static void check(List<Field> fields, String owner) {

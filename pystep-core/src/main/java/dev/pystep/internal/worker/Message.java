@@ -5,7 +5,7 @@ import java.util.List;
 
 /** What travels to or from a worker: a kind and some byte strings. docs/architecture.md lists each kind's parts. */
 public record Message(Kind kind, List<ByteBuffer> parts) {
-    static final int VERSION = 1;
+    static final int VERSION = 2;
 
     /** In the order of their numbers on the wire. */
     public enum Kind {
@@ -18,7 +18,8 @@ public record Message(Kind kind, List<ByteBuffer> parts) {
         REPLY,
         RESULT,
         DRAFT,
-        FAILED
+        FAILED,
+        TABLE
     }
 
     public static Message json(Kind kind, Object content) {

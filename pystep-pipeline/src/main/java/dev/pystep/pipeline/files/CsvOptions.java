@@ -13,4 +13,6 @@ public record CsvOptions(
         Set<String> nulls,
         @Nullable Character decimalSeparator,
         @Nullable String dateFormat,
-        @Nullable Boolean keepBlankRows) {}
+        @Nullable Boolean keepBlankRows) {
+    public static final CsvOptions NONE = new CsvOptions(null, null, true, null, Set.of(), null, null, null);
+}

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -57,6 +58,8 @@ public final class Duck implements AutoCloseable {
         // Our own threads overlap reading, Python and writing. DuckDB's spin while they wait for Python, and buffer
         // without bound when the disk is the slower side.
         settings.put("threads", "1");
+        // Past this, sorts and stored rows spill to the temporary folder.
+        settings.put("memory_limit", "1GB");
         settings.put("enable_external_file_cache", "false");
         // Else a batch's text may not pass 2 GiB, and JSON and UUID fields come out as plain text.
         settings.put("arrow_large_buffer_size", "true");
@@ -78,7 +81,27 @@ public final class Duck implements AutoCloseable {
         }
     }
 
-    BufferAllocator allocator() {
+    /** Statements that belong together. */
+    interface Session<T> {
+        T run(Connection connection) throws SQLException;
+    }
+
+    /** For work that never waits for Python, and so may use every core. No stream may be open meanwhile. */
+    <T> T withAllCores(Session<T> session) throws SQLException {
+        configure("set global threads = " + Runtime.getRuntime().availableProcessors());
+        try (Connection connection = database.duplicate()) {
+            return session.run(connection);
+        } finally {
+            configure("set global threads = 1");
+        }
+    }
+
+    /** A name for a table that lasts until the run ends. */
+    String newTable() {
+        return "pystep_table_" + files.incrementAndGet();
+    }
+
+    public BufferAllocator allocator() {
         return allocator;
     }
 

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
@@ -44,33 +45,62 @@ public final class Sink extends ArrowReader {
     /** The same, with further options for a Parquet file, each after a comma. */
     static void write(ArrowReader rows, Place place, Path file, String parquetOptions, Duck duck) throws IOException {
         Sink sink = new Sink(rows, place, parquetOptions, duck);
+        sink.attempt(() -> sink.writeTo(file, duck));
+    }
+
+    /** Keeps all the rows in DuckDB, to be read again, sorted or queried. The caller closes them. */
+    public static Source store(ArrowReader rows, String label, Duck duck) throws IOException {
+        // Which holds what a Parquet file does.
+        Sink sink = new Sink(rows, new Place(label, null, Format.PARQUET, CsvOptions.NONE), "", duck);
+        String table = duck.newTable();
+        sink.attempt(() -> sink.consume(from -> "create table " + table + " as " + from, duck));
+        return new Source(
+                label, sink.types.isEmpty() ? null : "select * from " + table, sink.written, sink.fields, List.of());
+    }
+
+    private interface Work {
+        void run() throws IOException, SQLException;
+    }
+
+    private void attempt(Work work) throws IOException {
         try {
-            sink.writeTo(file, duck);
+            work.run();
         } catch (SQLException e) {
-            if (sink.failure == null) {
+            if (failure == null) {
                 throw unwritable(place, Duck.explain(e), e);
             }
         }
-        if (sink.failure != null) {
-            throw Failures.rethrown(sink.failure);
+        if (failure != null) {
+            throw Failures.rethrown(failure);
         }
     }
 
     private void writeTo(Path file, Duck duck) throws IOException, SQLException {
+        String target = " to " + Duck.literal(file) + " (" + options() + ", use_tmp_file false)";
+        consume(from -> "copy (" + from + ")" + target, duck);
+        if (types.isEmpty() && place.format() == Format.PARQUET) {
+            throw withoutFields();
+        }
+        if (types.isEmpty()) {
+            Files.createFile(file);
+        }
+    }
+
+    private PystepException withoutFields() {
+        return unwritable(place, "there are no fields. Declare some with `returns`", null);
+    }
+
+    /** Runs the statement that is made from a query of these rows. */
+    private void consume(UnaryOperator<String> statement, Duck duck) throws IOException, SQLException {
         checkNames(fields, place);
         for (ValueType type : types) {
             Representable.typeProblem(type, place.format()).ifPresent(why -> refuse(type, why));
         }
         if (!types.isEmpty()) {
             String columns = types.stream().map(this::expression).collect(Collectors.joining(", "));
-            duck.consume(
-                    this,
-                    "copy (select " + columns + " from " + Duck.STREAM + ") to " + Duck.literal(file) + " (" + options()
-                            + ", use_tmp_file false)");
-        } else if (rows.loadNextBatch() || place.format() == Format.PARQUET) {
-            throw unwritable(place, "there are no fields. Declare some with `returns`", null);
-        } else {
-            Files.createFile(file);
+            duck.consume(this, statement.apply("select " + columns + " from " + Duck.STREAM));
+        } else if (rows.loadNextBatch()) {
+            throw withoutFields();
         }
     }
 

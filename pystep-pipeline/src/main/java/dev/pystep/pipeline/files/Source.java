@@ -15,7 +15,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An input whose fields are settled, and that can be read any number of times.
+ * An input, or the stored rows of a step, whose fields are settled, and that can be read any number of times.
  *
  * @param query null if the input has neither fields nor rows
  * @param hints none, or one for each field: they tell what DuckDB does not keep: zones and durations
@@ -53,9 +53,17 @@ public record Source(String label, @Nullable String query, long rows, List<Field
         return new Source(label, "select " + columns + " from (" + query + ")", rows, kept, notes);
     }
 
+    /** At most so many rows. */
+    public Source first(long count) {
+        return query == null
+                ? this
+                : new Source(
+                        label, "select * from (" + query + ") limit " + count, Math.min(rows, count), hints, notes);
+    }
+
     /** The fields, without the cost of starting to read. */
-    Schema schema(Duck duck) throws IOException {
-        try (ArrowReader none = new Source(label, query + " limit 0", 0, hints, notes).read(duck)) {
+    public Schema schema(Duck duck) throws IOException {
+        try (ArrowReader none = first(0).read(duck)) {
             return none.getVectorSchemaRoot().getSchema();
         }
     }

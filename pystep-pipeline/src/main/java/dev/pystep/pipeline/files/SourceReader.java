@@ -1,6 +1,7 @@
 package dev.pystep.pipeline.files;
 
 import dev.pystep.internal.columns.Vectors;
+import dev.pystep.internal.types.Fields;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;
@@ -61,7 +62,7 @@ final class SourceReader extends ArrowReader {
         } else if (type.equals(new ArrowType.Int(64, true)) && hint.getType() instanceof ArrowType.Duration) {
             type = hint.getType();
         }
-        Map<String, String> metadata = field.getMetadata();
+        Map<String, String> metadata = Fields.isRowNumber(hint) ? hint.getMetadata() : field.getMetadata();
         return new Field(
                 field.getName(),
                 new FieldType(field.isNullable(), type, null, metadata),

@@ -13,18 +13,17 @@ import org.jspecify.annotations.Nullable;
 
 /** The start of a CSV output, laid out for a terminal. */
 public final class TextTable {
-    private static final int MAX_ROWS = 40;
     private static final int MAX_WIDTH = 40;
 
     private TextTable() {}
 
-    public static String of(Path csv) throws IOException {
+    public static String of(Path csv, long mostRows) throws IOException {
         List<List<String>> rows = new ArrayList<>();
         long more = 0;
         try (Reader text = Files.newBufferedReader(csv)) {
             CsvRecords records = new CsvRecords(text, ',', 1);
             for (CsvRow record; (record = records.next()) != null; ) {
-                if (rows.size() <= MAX_ROWS) {
+                if (rows.size() <= mostRows) {
                     rows.add(record.cells().stream().map(TextTable::shown).toList());
                 } else {
                     more++;

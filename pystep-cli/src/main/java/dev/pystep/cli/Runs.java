@@ -1,0 +1,43 @@
+package dev.pystep.cli;
+
+import dev.pystep.PystepException;
+import dev.pystep.pipeline.Pipeline;
+import dev.pystep.pipeline.Run;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+
+/** Runs that are cleaned up however they end. */
+final class Runs {
+    private Runs() {}
+
+    static void supervise(Pipeline pipeline, Progress progress, Consumer<Run> work, Runnable afterSignal) {
+        try (Run run = new Run(pipeline, progress)) {
+            Thread onSignal = new Thread(() -> {
+                run.close();
+                afterSignal.run();
+            });
+            Runtime.getRuntime().addShutdownHook(onSignal);
+            try {
+                work.accept(run);
+            } catch (OutOfMemoryError e) {
+                throw new PystepException(
+                        PystepException.Code.ENVIRONMENT,
+                        "Java ran out of memory: set a smaller `batch_size`, or PYSTEP_JAVA_OPTS=-Xmx8g",
+                        e);
+            } finally {
+                release(onSignal);
+            }
+        }
+    }
+
+    private static void release(Thread hook) {
+        try {
+            Runtime.getRuntime().removeShutdownHook(hook);
+        } catch (IllegalStateException exiting) {
+            // The hook has the last word, and the JVM ends with the signal's status.
+            while (true) {
+                LockSupport.park();
+            }
+        }
+    }
+}

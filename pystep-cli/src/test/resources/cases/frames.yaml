@@ -1,0 +1,137 @@
+pandas cell: {csv: &gap "a,s\n1,x\n,y\n3,z\n", step: {mode: cell, as: pandas, batch_size: 2, script: "def process(rows): return rows['a'] * 2"}, out: &twice "a,s,ret\n1,x,2\n,y,\n3,z,6\n"}
+polars cell: {csv: *gap, step: {mode: cell, as: polars, script: "def process(rows): return rows['a'] * 2"}, out: *twice}
+arrow cell: {csv: *gap, step: {mode: cell, as: arrow, type: int, script: "import pyarrow.compute as pc\ndef process(rows): return pc.multiply(rows['a'], 2)"}, out: *twice}
+a cell result by index: {csv: *gap, step: {mode: cell, as: pandas, script: "def process(rows): return {2: 6, 0: 2, 1: None}"}, out: *twice}
+
+each frame's dtype depends on its own nulls, and its index starts at 0:
+  csv: *gap
+  step: {mode: cell, as: pandas, batch_size: 2, script: "def process(rows): return [f'{rows.a.dtype} {i}' for i in rows.index]"}
+  out: "a,s,ret\n1,x,Int64 0\n,y,Int64 1\n3,z,int64 0\n"
+
+a sorted result returns to its rows:
+  csv: "a\n3\n1\n2\n"
+  step: {as: pandas, script: "def process(rows): return rows.sort_values('a').assign(rank=[1, 2, 3])"}
+  out: "a,rank\n3,3\n1,1\n2,2\n"
+
+a vectorized row step keeps nulls, NaNs and exact decimals apart:
+  csv: "f,d,day\n1.5,12345678901234567.89,2024-01-31\n,1,\nnan,2,2024-02-01\n"
+  step:
+    as: pandas
+    decimals: float
+    script: |
+      import pandas
+      def process(rows):
+          rows.loc[0, "f"] = -0.0
+          rows.loc[1, "d"] = 0.25
+          rows["day"] += pandas.Timedelta(days=1)
+          return rows
+  out: "f,d,day\n-0.0,12345678901234567.89,2024-02-01\n,0.25,\nnan,2.00,2024-02-02\n"
+
+adds keeps the fields that a frame lacks: {csv: "a\n1\n", step: {as: arrow, adds: {b: int}, script: "def process(rows): return {'b': [5]}"}, out: "a,b\n1,5\n"}
+a result of the wrong length: {csv: *gap, step: {mode: cell, as: pandas, script: "def process(rows): return [1]"}, exit: 1, says: [1 results for 3 rows, "`mode: rows`"]}
+a missing column: {step: {as: pandas, returns: {a: int, b: int}, script: "def process(rows): return rows"}, exit: 1, says: ["lacks the column 'b'"]}
+a surplus column: {step: {as: polars, returns: {b: int}, script: "def process(rows): return rows"}, exit: 1, says: ["undeclared field 'a'", positional]}
+positional: {step: {as: polars, returns: {b: int}, positional: true, script: "def process(rows): return rows"}, out: "b\n1\n"}
+a column twice: {step: {as: pandas, script: "def process(rows): return rows[['a', 'a']]"}, exit: 1, says: ["two columns named 'a'"]}
+a misfit in a frame names its row: {csv: "a\n2\n3\n", step: {mode: cell, as: pandas, type: int, script: "def process(rows): return rows['a'] / 2"}, exit: 1, says: [row 2, "1.5"]}
+
+vectorized rows may give any number:
+  csv: "n\n2\n0\n1\n"
+  step: {mode: rows, as: pandas, script: "def process(rows): return {'n': rows['n'].repeat(rows['n'])}"}
+  out: "n\n2\n2\n1\n"
+
+a series keeps each value's class, and its NaN is null:
+  csv: "id,x,y\n9007199254740993,3.0,nan\n1,2.0,1.5\n"
+  step: {as: series, script: "def process(row):\n  row['x'] = float('nan') if row['id'] == 1 else row['x'] / 2\n  return row"}
+  out: "id,x,y\n9007199254740993,1.5,nan\n1,,1.5\n"
+
+partitions come in key order, with their keys filled in:
+  csv: &staff "dept,name,pay\nb,p,5\na,q,1\n,r,9\nb,s,7\na,t,3\nb,u,7\n"
+  step: {mode: partition, partition_by: dept, order_by: [pay desc], script: "def process(frame): return {'names': ''.join(frame['name'])}"}
+  out: "dept,names\n,r\na,tq\nb,sup\n"
+
+all NaNs are one key, and so are both zeros:
+  csv: "k,n\nnan,1\n0.0,1\nnan,1\n-0.0,1\n"
+  step: {mode: partition, as: dicts, partition_by: k, returns: {n: int}, script: "def process(rows): return {'n': len(rows)}"}
+  out: "n\n2\n2\n"
+
+a partition may give an array, several things or nothing:
+  csv: *staff
+  step:
+    mode: partition
+    partition_by: dept
+    returns: {x: string, y: int}
+    script: |
+      import numpy, pandas
+      def process(frame):
+          results = {1: None, 2: numpy.array([["a", 2.0]]), 3: [pandas.Series({"y": 1}), {"x": "d"}, frame.head(0)]}
+          return results[len(frame)]
+  out: "x,y\na,2\n,1\nd,\n"
+
+a named index becomes columns:
+  csv: *staff
+  step: {mode: partition, script: "def process(frame): return frame.groupby('dept').agg({'pay': ['min', 'max']})"}
+  out: "dept,pay_min,pay_max\na,1,3\nb,5,7\n"
+
+chunks continue the index:
+  csv: *staff
+  step:
+    mode: partition
+    as: chunks
+    batch_size: 2
+    script: |
+      def process(chunks):
+          first, second = chunks.get_chunk(1), next(chunks)
+          for frame in (first, second, chunks.read()):
+              yield {"from": frame.index[0], "rows": len(frame)}
+  out: "from,rows\n0,1\n1,2\n3,3\n"
+
+a failed partition names its key and its first row as it was before the sort:
+  csv: *staff
+  step: {mode: partition, as: polars, partition_by: dept, script: "def process(frame): return {'x': 1 / (len(frame) - 2)}"}
+  exit: 1
+  says: ["row 2, script line 1: ZeroDivisionError", "dept = 'a'"]
+
+adds cannot match a partition's results to rows:
+  csv: *staff
+  step: {mode: partition, adds: {n: int}, script: "def process(frame): return {'n': 1}"}
+  exit: 1
+  says: ["lacks the input field 'dept'", "`returns`"]
+
+printed lines are rows:
+  step: {mode: rows, printed: rows, delimiter: ",", quotechar: '"', returns: {a: int, b: str, c: str, d: str}, script: "def process(row): print('1,\"x,\"\"y\",\"\",')"}
+  out: "a,b,c,d\n1,\"x,\"\"y\",\"\",\n"
+
+an unknown key: {step: {mode: partition, partition_by: b, script: "def process(f): pass"}, exit: 2, says: ["field 'b'"]}
+a structure that does not go with the mode: {step: {as: chunks, script: x}, exit: 2, says: ["`as` must be one of"]}
+
+originals follow their rows through a sort and a filter:
+  csv: &alike "id,d,f\n1,12345678901234567.01,nan\n2,12345678901234567.02,\n3,1,1.5\n"
+  step: {mode: partition, decimals: float, script: "def process(rows): return rows[rows.id < 3].iloc[::-1]"}
+  out: "id,d,f\n2,12345678901234567.02,\n1,12345678901234567.01,nan\n"
+
+originals never pass to another row:
+  csv: "id,f\n1,nan\n2,1.5\n3,\n"
+  step: {as: pandas, script: "def process(rows): return rows.iloc[::-1].reset_index(drop=True)"}
+  out: "id,f\n3,\n2,1.5\n1,\n"
+
+a filter under cast leaves every field its type:
+  csv: "n,m\n1,007\n2,8\n3,9\n"
+  step: {mode: rows, as: pandas, batch_size: 2, cast: {"*": string}, script: "def process(rows): return rows[rows.n != '1']"}
+  args: [--format, jsonl]
+  out: "{\"n\":2,\"m\":\"8\"}\n{\"n\":3,\"m\":\"9\"}\n"
+
+a permuted index with a name of its own: {csv: "a\n3\n1\n", step: {mode: cell, as: pandas, script: "def process(rows): return rows.rename_axis('i').sort_values('a').a"}, out: "a,ret\n3,3\n1,1\n"}
+an index and a column of one name: {csv: "k\nx\n", step: {mode: partition, script: "def process(rows): return rows.groupby('k').agg({'k': 'count'})"}, exit: 1, says: ["index and a column named 'k'"]}
+
+a writer that holds on to standard output prints rows too:
+  step: {mode: rows, printed: rows, returns: {a: int}, script: "import csv, sys\nout = csv.writer(sys.stdout)\ndef process(row): out.writerow([5]) and None"}
+  out: "a\n5\n"
+
+a date past pandas' range passes through:
+  pipeline: |
+    steps:
+      - sql: select 1 n, 'infinity'::date d; -- A comment may follow.
+      - {as: pandas, script: "def process(rows): return rows.assign(m=rows['n'])"}
+      - {as: series, script: "def process(row): return row"}
+  out: "n,d,m\n1,infinity,1\n"

@@ -1,0 +1,60 @@
+package dev.pystep.internal.columns;
+
+import static dev.pystep.internal.columns.Vectors.offset;
+
+import dev.pystep.internal.types.Kind;
+import dev.pystep.internal.types.Layout;
+import dev.pystep.internal.types.ValueType;
+import org.apache.arrow.memory.ArrowBuf;
+import org.apache.arrow.memory.util.ByteFunctionHelpers;
+import org.apache.arrow.vector.BitVectorHelper;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.FloatingPointVector;
+
+/** Compares scalars of two vectors as SQL does: nulls first, text by its bytes, both zeros alike, and NaN last. */
+public record ValueOrder(ValueType type, FieldVector left, FieldVector right) {
+    public int compare(int first, int second) {
+        if (left.isNull(first) || right.isNull(second)) {
+            return Boolean.compare(!left.isNull(first), !right.isNull(second));
+        }
+        ArrowBuf a = left.getDataBuffer();
+        ArrowBuf b = right.getDataBuffer();
+        int width = type.layout().width();
+        if (type.layout().form() == Layout.Form.BYTES) {
+            return ByteFunctionHelpers.compare(
+                    a,
+                    offset(left.getOffsetBuffer(), width, first),
+                    offset(left.getOffsetBuffer(), width, first + 1),
+                    b,
+                    offset(right.getOffsetBuffer(), width, second),
+                    offset(right.getOffsetBuffer(), width, second + 1));
+        }
+        long from = (long) width * first;
+        long to = (long) width * second;
+        return switch (type.kind()) {
+            case BOOLEAN -> BitVectorHelper.get(a, first) - BitVectorHelper.get(b, second);
+            case FLOAT -> Double.compare(number(left, first), number(right, second));
+            case BINARY, UUID -> ByteFunctionHelpers.compare(a, from, from + width, b, to, to + width);
+            default -> compareIntegers(a, from, b, to, width);
+        };
+    }
+
+    /** Adding zero turns -0.0 into 0.0. */
+    private static double number(FieldVector vector, int at) {
+        return ((FloatingPointVector) vector).getValueAsDouble(at) + 0.0;
+    }
+
+    private int compareIntegers(ArrowBuf a, long from, ArrowBuf b, long to, int width) {
+        boolean signed = type.kind() != Kind.UNSIGNED;
+        if (width == Long.BYTES && signed) {
+            return Long.compare(a.getLong(from), b.getLong(to));
+        }
+        int order = 0;
+        for (int at = width - 1; at >= 0 && order == 0; at--) {
+            byte x = a.getByte(from + at);
+            byte y = b.getByte(to + at);
+            order = signed && at == width - 1 ? Byte.compare(x, y) : Byte.compareUnsigned(x, y);
+        }
+        return order;
+    }
+}

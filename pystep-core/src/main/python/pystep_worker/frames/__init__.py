@@ -1,0 +1,39 @@
+"""Many rows at once: frames, arrays and lists, on their way to a script and back.
+
+The libraries are imported only when a step asks for one of their structures.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import sys
+from typing import Any
+
+from pystep_worker.errors import invalid
+
+
+def needs(package: str) -> Any:
+    try:
+        return importlib.import_module(package)
+    except ImportError as error:
+        name = package.partition(".")[0]
+        raise invalid(
+            f"this step needs {name} ({error}): install it with"
+            f" `{sys.executable} -m pip install {name}`, or choose another `python`"
+        ) from None
+
+
+def library_of(value: Any) -> str:
+    """The library whose class this is, or is derived from."""
+    cls: Any = type(value)
+    return _library_of_class(cls)
+
+
+@functools.lru_cache(256)
+def _library_of_class(cls: type) -> str:
+    for base in cls.__mro__:
+        library = base.__module__.partition(".")[0]
+        if library in ("pandas", "numpy", "polars", "pyarrow"):
+            return library
+    return ""
