@@ -12,6 +12,7 @@ import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.jspecify.annotations.Nullable;
 
 /** The rows that a host has pushed and no worker has yet been given, and where they are cut into slices. */
 final class Backlog implements AutoCloseable {
@@ -63,11 +64,12 @@ final class Backlog implements AutoCloseable {
         finished = true;
     }
 
-    /** Whether there is a slice to cut. A host that is flushing would rather have a short one than wait. */
-    boolean isReady(boolean flushing) {
-        return owesCall || nextLength(flushing || finished) > 0;
+    /** Whether there are rows enough for a slice. */
+    boolean isReady() {
+        return owesCall || nextLength(finished) > 0;
     }
 
+    /** With {@code now}, a short slice is better than waiting for more rows. */
     private int nextLength(boolean now) {
         if (batches.isEmpty()) {
             return 0;
@@ -104,13 +106,17 @@ final class Backlog implements AutoCloseable {
         return (int) (length > 0 ? length : known >= most || now ? Math.min(known, most) : 0);
     }
 
-    /** Only if {@link #isReady}. */
+    /** Null if there is none to cut. Workers move the sizer meanwhile, so {@link #isReady} promises nothing. */
+    @Nullable
     Slice cut(boolean flushing) {
         if (owesCall) {
             owesCall = false;
             return new Slice(VectorSchemaRoot.create(plan.schema(), allocator), 1, List.of(0), false, false);
         }
         int length = nextLength(flushing || finished);
+        if (length == 0) {
+            return null;
+        }
         List<Integer> calls = new ArrayList<>(plan.spec().isVectorized() ? List.of(length) : List.of());
         while (!ends.isEmpty() && ends.getFirst() <= taken + length) {
             calls.add((int) (ends.removeFirst() - taken));

@@ -122,7 +122,7 @@ public final class Engine implements StepRun {
                 }
                 return null;
             } else {
-                Message answer = answer(oldest.task, oldest.slice, finished || flushing || backlog.isReady(false));
+                Message answer = answer(oldest.task, oldest.slice, finished || flushing || backlog.isReady());
                 if (answer == null) {
                     return null;
                 }
@@ -155,8 +155,9 @@ public final class Engine implements StepRun {
     /** Two tasks a worker: the one it has, and one that is ready for it. The rest absorbs a host's pauses. */
     private void fillWindow() {
         while (window.size() < 2 * pool.size() + 2) {
-            if (backlog.isReady(flushing)) {
-                submit(backlog.cut(flushing), Message.Kind.BATCH, List.of(), step.crossing());
+            Slice slice = backlog.cut(flushing);
+            if (slice != null) {
+                submit(slice, Message.Kind.BATCH, List.of(), step.crossing());
             } else if (output != null && drafts != null && !drafts.isEmpty()) {
                 Drafts.Draft draft = drafts.next(plan.schema(), allocator);
                 List<ByteBuffer> leading = List.of(output.description(), draft.head(), draft.values());
