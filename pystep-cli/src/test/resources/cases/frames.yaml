@@ -135,3 +135,8 @@ a date past pandas' range passes through:
       - {as: pandas, script: "def process(rows): return rows.assign(m=rows['n'])"}
       - {as: series, script: "def process(row): return row"}
   out: "n,d,m\n1,infinity,1\n"
+
+new values that happen to permute one field move no row:
+  csv: "id,n,f\n1,1,nan\n2,2,1.5\n"
+  step: {as: pandas, script: "def process(rows): return rows.assign(n=3 - rows['n'])"}
+  out: "id,n,f\n1,2,nan\n2,1,1.5\n"

@@ -74,14 +74,16 @@ def _differs_in_sign(column: Any, original: Any) -> bool:
 
 
 def is_reordered(columns: dict[str, Any], given: Given) -> bool:
-    """Whether some field has the values that it was given, in another order."""
+    """Whether some field has its values in another order, and none proves that the rows stayed."""
+    permuted = False
     fields = given.segments[0][0].fields
     for name in (name for name in columns if name in fields and fields[name].exact):
         after = list(map(_comparable, as_list(finished(joined([columns[name]]), fields[name]))))
         before = list(map(_comparable, given.values(name)))
-        if after != before and sorted(after) == sorted(before):
-            return True
-    return False
+        if after == before and len(set(before)) == len(before):
+            return False
+        permuted = permuted or (after != before and sorted(after) == sorted(before))
+    return permuted
 
 
 def _comparable(value: Any) -> str:
