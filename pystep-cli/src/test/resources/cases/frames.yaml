@@ -140,3 +140,24 @@ new values that happen to permute one field move no row:
   csv: "id,n,f\n1,1,nan\n2,2,1.5\n"
   step: {as: pandas, script: "def process(rows): return rows.assign(n=3 - rows['n'])"}
   out: "id,n,f\n1,2,nan\n2,1,1.5\n"
+
+NaN and null stay apart wherever their rows go:
+  csv: "k,f\n1,nan\n1,\n0,1.5\n"
+  step: {mode: rows, as: pandas, script: "def process(rows): return rows[::-1][:-1].reset_index(drop=True).merge(rows[:1], how='cross', suffixes=('', '2'))[['k', 'f']]"}
+  out: "k,f\n0,1.5\n1,\n"
+
+an edit that permutes one field changes no other:
+  csv: "k,f,d\n1,nan,0.12345678901234567891\n0,,0.5\n0,nan,0.5\n1,2.5,0.7\n"
+  step: {as: pandas, decimals: float, script: "def process(rows): return rows.assign(k=1 - rows['k'])"}
+  out: "k,f,d\n0,nan,0.12345678901234567891\n1,,0.50000000000000000000\n1,nan,0.50000000000000000000\n0,2.5,0.70000000000000000000\n"
+
+exact decimals survive a sort in polars:
+  csv: "d\n0.5\n0.12345678901234567891\n"
+  step: {mode: rows, as: polars, decimals: float, script: "def process(rows): return rows.sort('d')"}
+  out: "d\n0.12345678901234567891\n0.50000000000000000000\n"
+
+look-alikes whose rows cannot be told are refused:
+  csv: "k,z\n1,07\n0,7\n0,7\n"
+  step: {mode: rows, as: polars, cast: {z: int}, script: "def process(rows): return rows.sort('k')"}
+  exit: 1
+  says: [cannot be told]

@@ -8,9 +8,9 @@ import struct
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
-VERSION = 2
+VERSION = 3
 
-HELLO, COMPILE, LOAD, BATCH, INFER, SETTLE, REPLY, RESULT, DRAFT, FAILED, TABLE = range(11)
+HELLO, COMPILE, LOAD, BATCH, INFER, SETTLE, REPLY, RESULT, DRAFT, FAILED, TABLE, RESUME = range(12)
 
 _HEAD = struct.Struct("<III")
 

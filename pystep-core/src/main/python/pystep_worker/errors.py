@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterable
-from typing import NamedTuple, Optional
+from typing import NamedTuple, Optional, Union
 
 MAX_DEPTH = 64
 MAX_FIELDS = 20_000
@@ -41,8 +41,8 @@ class Misfit(Exception):
     """A result that cannot become what the step's output needs. The message says why."""
 
 
-# For each row of a batch whose result did not fit: the field at fault, if any, and the reason.
-RowMisfits = dict[int, tuple[Optional[str], str]]
+# For each row of a batch whose result cannot stand: the field at fault, if any, and the reason.
+RowMisfits = dict[int, Union[tuple[Optional[str], str], Failure]]
 
 _SHORT = reprlib.Repr()
 _SHORT.maxstring = _SHORT.maxother = _SHORT.maxlong = 100

@@ -2,52 +2,48 @@
 
 from __future__ import annotations
 
-import contextlib
+from bisect import bisect_right
 from collections.abc import Callable
 from typing import Any
 
 from pystep_worker import adapters, channel
 from pystep_worker.analysis.independence import why_sequential
-from pystep_worker.errors import Failure, Misfit
+from pystep_worker.answers import LAST, OPEN
+from pystep_worker.errors import Failure
 from pystep_worker.frames.blocks import Block
 from pystep_worker.frames.calls import reader_of
-from pystep_worker.frames.columns import as_list, joined
+from pystep_worker.frames.columns import joined
 from pystep_worker.frames.gathered import Gathered, finished
 from pystep_worker.frames.given import Given, builder
 from pystep_worker.frames.matching import Matcher
-from pystep_worker.frames.partitions import ChunkReader, Cursor
-from pystep_worker.frames.unchanged import (
-    is_delicate,
-    is_reordered,
-    restored,
-    source_rows,
-    unchanged,
-)
+from pystep_worker.frames.partitions import Call, ChunkReader, Cursor
+from pystep_worker.frames.unchanged import is_unchanged, restored
 from pystep_worker.inputs import Batch
 from pystep_worker.process import Stopped
 from pystep_worker.records import Kept, Table
 from pystep_worker.script import Script
-from pystep_worker.step import NO_ROW, Step
+from pystep_worker.step import Step
 from pystep_worker.values import plain
+from pystep_worker.watch import Watch
 
-
-class _Answered(BaseException):
-    """The batch has its last answer, so a call that is still running must end."""
+_MOST_ROWS = 65_536
 
 
 class FrameStep(Step):
-    _cursor: Cursor
+    _current: Call
 
     def __init__(
-        self, script: Script, step: dict[str, Any], marker: memoryview, link: channel.Channel
+        self, script: Script, step: dict[str, Any], watch: Watch, link: channel.Channel
     ) -> None:
-        super().__init__(script, step, marker, link)
+        super().__init__(script, step, watch, link)
         self._by_row = step["mode"] in ("cell", "row")
+        self._isolates: bool = step["isolate_errors"]
         self._in_pandas = step["as"] in ("pandas", "chunks")
         self._gathered = Gathered({field.name: field for field in self._inputs})
         self._read = reader_of(step)
         self._matcher = Matcher(step, self._by_row)
-        self._sent = 0
+        #: The results of a call whose rows line up with them.
+        self._lined_up: Table | None = None
         self._load()
 
     def _load(self) -> None:
@@ -65,36 +61,107 @@ class FrameStep(Step):
                 self._process, self._printed, step["delimiter"], step["quotechar"]
             )
 
-    def run(self, parts: list[bytes]) -> None:
-        cursor = self._cursor = Cursor(Batch(self.crossing, parts, lazy=True), self._advance)
-        self._sent = 0
-        try:
-            while cursor.next_call():
-                self._marker[0] = cursor.first
-                self._script.init()
-                self._call(cursor)
-            self._flush(cursor.at, last=True)
-        except _Answered:
-            pass
-        except BaseException as error:
-            with contextlib.suppress(_Answered):
-                self._flush(cursor.first, True, self._failure_of(error))
-        finally:
-            self._marker[0] = NO_ROW
+    def _batch_of(self, parts: list[bytes]) -> Batch:
+        return Batch(self.crossing, parts, lazy=True)
+
+    def _run(self) -> None:
+        answer, lost = self._answer, self._resume.lost
+        row = answer.sent if self._step["mode"] == "partition" else 0
+        while True:
+            ends = answer.batch.ends
+            at = bisect_right(ends, row) if row else 0
+            end = ends[at] if at < len(ends) else None
+            call = self._current = Call(answer.batch, row, end, self._advance, self._retries > 0)
+            if lost:
+                self._conclude(call, lost)
+            else:
+                self._handle(call, self._retries)
+            row, lost = call.rows.stop, None
+            if row == answer.batch.count:
+                return
+
+    def _handle(self, call: Call, retries: int) -> None:
+        """Makes a call; and if it fails and errors are to be isolated, one for each half."""
+        rows = call.rows
+        divides = self._isolates and len(rows) > 1
+        if self._isolates and rows.stop <= self._answer.sent:
+            return
+        failure = None
+        if not (divides and self._failed_before(rows)):
+            self._current = call
+            failure = self._tries(call, retries)
+            if not (failure and divides):
+                self._conclude(call, failure)
+                return
+        if self._answer.is_open:
+            self._answer.void()
+        for half in call.halves():
+            self._handle(half, self._retries if len(half.rows) == 1 else 0)
+
+    def _failed_before(self, rows: range) -> bool:
+        """Whether a worker that has died since was already at a part of these rows."""
+        parts = [range(*each) for each in self._resume.deaths if each[0] in rows]
+        return rows.start < self._answer.sent or any(len(each) < len(rows) for each in parts)
+
+    def _tries(self, call: Call, retries: int) -> Failure | None:
+        for tried in range(retries + 1):
+            if tried:
+                self._back_off(tried - 1)
+            try:
+                self._try(call)
+            except BaseException as error:
+                failure = self._failure_of(error)
+                self._gathered.drop(call.start)
+                self._lined_up = None
+                continue
+            if not self._isolates or self._by_row:
+                return None
+            # Only a call for each half can tell the rows that a misfit came from.
+            self._spill(call.start, 0)
+            return self._answer.misfit
+        return failure
+
+    def _try(self, call: Call) -> None:
+        watch = self._watch
+        self._answer.misfit = None
+        watch.enter(call.start, call.rows.stop)
+        self._resume.replay(call.start, call.rows.stop)
+        self._script.init()
+        self._call(call.read())
+        watch.pause()
+        if watch.late:
+            raise watch.late.popitem()[1]
+
+    def _conclude(self, call: Call, failure: Failure | None) -> None:
+        answer = self._answer
+        if self._goes_on or not failure:
+            call.skip()
+        rows = call.rows
+        if failure:
+            answer.fail(rows.start, rows.stop, self._explained(failure, rows))
+        last = rows.stop == answer.batch.count
+        alone = answer.is_open or self._step["mode"] != "partition"
+        if last or alone or (failure and (self._resume.deaths or not self._goes_on)):
+            table, self._lined_up = self._lined_up or self._taken(rows.stop), None
+            answer.send(table, rows.stop, {}, LAST if last else 0)
 
     def _call(self, cursor: Cursor) -> None:
-        keys = {name: cursor.batch.exact(name)[cursor.at] for name in self._step["partition_by"]}
+        batch, first, _ = cursor.rest
+        keys = {name: batch.exact(name)[first] for name in self._step["partition_by"]}
         if self._step["as"] == "chunks":
             with ChunkReader(cursor, self._build, self._step["batch_size"]) as reader:
+                self._watch.start()
                 for block in self._read(self._process(reader), 0):
                     self._gather(block, reader.given, keys)
-            cursor.skip_rest()
             return
         given = cursor.take()
-        for block in self._read(self._process(self._build(given)), given.count):
+        argument = self._build(given)
+        self._watch.start()
+        for block in self._read(self._process(argument), given.count):
             if self._by_row:
-                self._answer_by_row(block, given)
-            self._gather(block, given, keys)
+                self._line_up(block, given)
+            else:
+                self._gather(block, given, keys)
 
     def _columns(self, block: Block, keys: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -105,66 +172,74 @@ class FrameStep(Step):
     def _gather(self, block: Block, given: Given, keys: dict[str, Any]) -> None:
         if not block.count:
             return
-        columns = self._columns(block, keys)
-        delicate = self._delicate(given).intersection(columns)
-        rows = source_rows(block.index, columns, block.count, given) if delicate else ()
-        for name in delicate if rows else ():
-            columns[name] = restored(columns[name], rows, given, name, self._in_pandas)
-        if not self._gathered.takes(columns):
-            self._flush(self._cursor.first, last=False)
+        columns = restored(self._columns(block, keys), block, given, self._in_pandas, False)
         if self._volatile:
             columns = {name: _copied(column) for name, column in columns.items()}
-        self._gathered.add(columns, block.count, self._cursor.first)
+        for start in range(0, block.count, _MOST_ROWS):
+            count = min(block.count - start, _MOST_ROWS)
+            part = columns
+            if count < block.count:
+                part = {name: column[start : start + count] for name, column in columns.items()}
+            if not self._gathered.takes(part):
+                self._send_earlier()
+            if not self._gathered.takes(part):
+                self._spill(self._current.start, 0)
+            self._gathered.add(part, count, self._current.start)
 
-    def _delicate(self, given: Given) -> set[str]:
-        names: set[str] = set()
-        for batch, _, _ in given.segments:
-            if "delicate" not in batch.cache:
-                batch.cache["delicate"] = {
-                    n for n in batch.fields if is_delicate(batch, n, self._in_pandas)
-                }
-            names |= batch.cache["delicate"]
-        return names
-
-    def _answer_by_row(self, block: Block, given: Given) -> None:
-        """The call had the whole batch, so what it left alone can stay in the JVM."""
-        batch, rows = self._cursor.batch, range(given.count)
-        table = Table(rows, {}, set())
-        columns = self._columns(block, {})
-        # Values that merely look alike must not swap their originals.
-        moved = self._delicate(given).intersection(columns)
-        moved = moved if moved and is_reordered(columns, given) else set()
+    def _line_up(self, block: Block, given: Given) -> None:
+        """Results match rows, so what the call left alone can stay in the JVM."""
+        self._watch.pause()
+        rows = self._current.rows
+        table = self._lined_up = Table(rows, {}, set())
+        table.aligned = True
+        table.ends = [rows.stop] if self._goes_on and not self._isolates else ()
+        columns = restored(self._columns(block, {}), block, given, self._in_pandas, True)
         for name, column in columns.items():
             column = joined([column])
-            comparable = name in batch.fields and name not in moved
-            flags = comparable and unchanged(column, given, name, self._in_pandas)
-            column = None if flags is True else finished(column, batch.fields.get(name))
-            if isinstance(flags, list):
-                column = [Kept if flag else each for flag, each in zip(flags, as_list(column))]
+            if type(column) is list and any(value is Kept for value in column):
                 table.partial = {*table.partial, name}
+                column = None if all(value is Kept for value in column) else column
+            elif is_unchanged(column, given, name):
+                column = None
+            else:
+                column = finished(column, self.crossing.get(name))
             table.columns[name] = column
-        self._send(self._output, table, batch, rows, {}, None, True)
-        raise _Answered
 
-    def _flush(self, end: int, last: bool, failure: Failure | None = None) -> None:
-        """Sends what has gathered, as the answer for the rows up to `end`."""
-        try:
-            table = self._gathered.take()
-        except Misfit as misfit:
-            table, end, failure = Table([], {}), self._sent, self._failure_of(misfit)
-        if failure:
-            table = table.before(end)
-        done, self._sent = range(self._sent, end), end
-        if not self._send(self._output, table, self._cursor.batch, done, {}, failure, last):
-            raise _Answered
+    def _taken(self, end: int) -> Table:
+        """The results of the calls up to this row. That of mode table has no row."""
+        table = self._gathered.take(max(end, 1))
+        is_partition = self._step["mode"] == "partition"
+        table.ends = [*self._answer.batch.ends, self._answer.batch.count] if is_partition else [end]
+        return table
+
+    def _send_earlier(self) -> None:
+        if self._answer.sent < self._current.start:
+            clock = self._watch.pause()
+            self._answer.send(self._taken(self._current.start), self._current.start, {}, 0)
+            self._watch.resume(clock)
+
+    def _spill(self, end: int, flags: int) -> None:
+        """Sends what the running call has given so far, as a part of its answer."""
+        self._send_earlier()
+        clock = self._watch.pause()
+        self._answer.send(self._taken(self._current.rows.stop), end, {}, OPEN | flags)
+        self._watch.resume(clock)
 
     def _advance(self) -> Batch:
-        self._flush(self._cursor.batch.count, last=True)
-        self._sent = self._marker[0] = 0
+        clock = self._watch.pause()
+        self._spill(self._answer.batch.count, LAST)
+        self._watch.enter(0, 1)
         message = self._channel.receive()
         if message is None or message[0] != channel.BATCH:
             raise Stopped
-        return Batch(self.crossing, message[1], lazy=True)
+        self._answer.begin(self._batch_of(message[1]))
+        self._resume.deaths.clear()
+        self._watch.resume(clock)
+        return self._answer.batch
+
+    def _forget(self) -> None:
+        self._gathered.drop(0)
+        self._lined_up = None
 
 
 def _copied(column: Any) -> Any:

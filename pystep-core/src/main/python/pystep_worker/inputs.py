@@ -10,7 +10,7 @@ from typing import Any
 from pystep_worker.types import Misfits, Type, View, type_of
 from pystep_worker.types.base import convert_each
 from pystep_worker.types.textual import String, as_json
-from pystep_worker.values import Unreadable, same
+from pystep_worker.values import Unreadable, plain, same
 
 
 class InputField:
@@ -64,14 +64,24 @@ class Batch:
         self.columns: dict[str, list[Any]] = {}
         #: For whatever else is made of the batch once, and used by several calls.
         self.cache: dict[Any, Any] = {}
-        self._parts = parts
+        self.parts = parts
         for name, field in () if lazy else fields.items():
             self.columns[name] = field.decode(rest, self.count)
+
+    def anew(self) -> Batch:
+        """The same rows, untouched by any call."""
+        return Batch(self.fields, self.parts, lazy=True)
+
+    def restore(self, row: int) -> None:
+        """Gives a row new copies of the values that a call can change in place."""
+        for name, column in self.columns.items():
+            if self.fields[name].mutable:
+                column[row] = plain(self.pristine(name, [row])[0])
 
     def stored(self, name: str) -> Iterator[bytes]:
         """The parts from this field's on."""
         before = takewhile(lambda field: field.name != name, self.fields.values())
-        return iter(self._parts[1 + sum(field.part_count for field in before) :])
+        return iter(self.parts[1 + sum(field.part_count for field in before) :])
 
     def column(self, name: str) -> list[Any]:
         if name not in self.columns:

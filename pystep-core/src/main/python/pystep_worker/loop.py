@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 from pystep_worker import channel, process
+from pystep_worker.answers import HEAD, LAST
 from pystep_worker.errors import StepError
 from pystep_worker.frame_step import FrameStep
 from pystep_worker.outputs import infer
@@ -17,6 +18,7 @@ from pystep_worker.step import Step
 from pystep_worker.table_step import TableStep
 from pystep_worker.tables import WholeTable
 from pystep_worker.types import View
+from pystep_worker.watch import Watch
 
 
 class _Worker:
@@ -25,9 +27,10 @@ class _Worker:
     _script: Script
     _step: Step
 
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, watch: Watch) -> None:
+        self._folder = folder
+        self._watch = watch
         self._tables: dict[str, list[list[bytes]]] = {}
-        self._marker = process.row_marker(folder)
         connection = process.connect(folder)
         self._channel = channel.Channel(connection, process.reader(connection))
 
@@ -37,6 +40,7 @@ class _Worker:
             try:
                 self._answer(*message)
             except StepError as error:
+                self._watch.leave()
                 content = {**error.failure._asdict(), "invalid": error.invalid}
                 self._channel.send_json(channel.FAILED, content)
 
@@ -45,18 +49,25 @@ class _Worker:
             self._step.run(parts)
         elif kind == channel.SETTLE:
             self._step.settle(parts)
+        elif kind == channel.RESUME:
+            self._step.resume(json.loads(parts[0]))
         elif kind == channel.COMPILE:
-            self._settings = json.loads(parts[0])
+            self._settings = {**json.loads(parts[0]), "folder": self._folder}
             self._script = Script(self._settings)
             self._channel.send_json(channel.REPLY, self._script.describe())
         elif kind == channel.TABLE:
             self._tables.setdefault(parts.pop(1).decode(), []).append(parts)
         elif kind == channel.LOAD:
             step = self._step = self._load({**self._settings, **json.loads(parts[0])})
-            reply = {"crossing": list(step.crossing), "sequential": step.why_sequential}
-            self._channel.send_json(channel.REPLY, {**reply, "arrow": step.wants_arrow})
+            reply: dict[str, Any] = {
+                "crossing": list(step.crossing),
+                "sequential": step.why_sequential,
+            }
+            reply.update(arrow=step.wants_arrow, concurrency=step.concurrency)
+            self._channel.send_json(channel.REPLY, reply)
         elif kind == channel.INFER:
-            self._channel.send_json(channel.REPLY, infer(parts))
+            fields = json.dumps(infer(parts)).encode()
+            self._channel.send(channel.DRAFT, [HEAD.pack(0, 0, 0, LAST), b"", fields, b""])
         else:
             raise ValueError(f"unknown message {kind}")
 
@@ -66,10 +77,10 @@ class _Worker:
         for each in step["tables"]:
             table = WholeTable(each, self._tables.pop(each["name"]), View.of(step))
             script.tables[each["name"]] = table
-            script.given[each["name"]] = table.value
+            script.given[each["name"]] = table.build()
         kind: type[Step] = RowStep if step["as"] in ("dict", "series") else FrameStep
         return (TableStep if step["mode"] == "table" else kind)(
-            script, step, self._marker, self._channel
+            script, step, self._watch, self._channel
         )
 
     def shut_down(self) -> None:
@@ -78,19 +89,26 @@ class _Worker:
         for stream in (sys.stdout, sys.stderr):
             with contextlib.suppress(Exception):
                 stream.flush()
+
+    def say_farewell(self) -> None:
         with contextlib.suppress(OSError):
             self._channel.send(channel.REPLY, [])
 
 
-def serve(folder: str) -> None:
-    worker = _Worker(folder)
+def serve(folder: str, page: memoryview, timeout: float) -> None:
+    process.take_streams()
+    worker = _Worker(folder, Watch(folder, page, timeout))
     try:
-        process.heed_stop()
+        process.heed_endings(folder)
         # The JVM may give up on a run while an answer is on its way.
         with contextlib.suppress(ConnectionError):
             worker.serve()
         process.ignore_stop()
-    except process.Stopped:
-        process.exit_as_stopped()
-    finally:
+    except BaseException as error:
+        process.leave_if_forked(error)
         worker.shut_down()
+        if isinstance(error, process.Stopped):
+            process.exit_as_stopped()
+        raise
+    worker.shut_down()
+    worker.say_farewell()

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import GeneratorType, SimpleNamespace
 from typing import Any, Protocol
 
 from pystep_worker.errors import Misfit, RowMisfits, show
 from pystep_worker.records import Records, Table
-from pystep_worker.values import SCALARS, plain
+from pystep_worker.values import SCALARS, plain, weight
 
-_PIECE_ROWS = 16_384
+PIECE_BYTES = 8 << 20
 
 
 class PieceFull(Exception):
-    """Enough results have gathered to send them before the next call."""
+    """The results that have gathered must be sent before the next call."""
 
 
 class Sink(Protocol):
@@ -24,6 +25,9 @@ class Sink(Protocol):
 
 class Mode:
     """Gathers the results of consecutive calls."""
+
+    #: The items that one call adds to the results.
+    _width = 1
 
     def __init__(self, shared: bool) -> None:
         """`shared` says that a later call might change an earlier call's result."""
@@ -37,12 +41,18 @@ class Mode:
     def append(self, result: Any) -> None:
         raise NotImplementedError
 
-    def take(self, calls: range, misfits: RowMisfits) -> Table:
-        """The results of these calls, which are then forgotten. Misfits are noted by row."""
-        results, self._results = self._results, []
-        return self._table(results, calls, misfits)
+    def drop(self, row: int, good: int) -> None:
+        """Forgets what a failed call left. So many calls since the last `take` did not fail."""
+        del self._results[good * self._width :]
 
-    def _table(self, results: list[Any], calls: range, misfits: RowMisfits) -> Table:
+    def take(self, rows: Sequence[int], end: int, misfits: RowMisfits) -> Table:
+        """Takes the results before `end`, which are those of these rows. Notes misfits by row."""
+        results, self._results = self._results, []
+        table = self._table(results, rows, misfits)
+        table.aligned = True
+        return table
+
+    def _table(self, results: list[Any], calls: Sequence[int], misfits: RowMisfits) -> Table:
         raise NotImplementedError
 
 
@@ -54,11 +64,11 @@ class Cell(Mode):
     def append(self, result: Any) -> None:
         self._results.append(plain(result))
 
-    def _table(self, results: list[Any], calls: range, misfits: RowMisfits) -> Table:
+    def _table(self, results: list[Any], calls: Sequence[int], misfits: RowMisfits) -> Table:
         return Table(calls, {self._column: results})
 
 
-def _snapshot(record: Any) -> Any:
+def snapshot(record: Any) -> Any:
     if type(record) is dict and SCALARS.issuperset(map(type, record.values())):
         return record.copy()
     return plain(Records.labelled(record))
@@ -70,9 +80,9 @@ class Row(Mode):
         self._records = records
 
     def append(self, result: Any) -> None:
-        self._results.append(_snapshot(result))
+        self._results.append(snapshot(result))
 
-    def _table(self, results: list[Any], calls: range, misfits: RowMisfits) -> Table:
+    def _table(self, results: list[Any], calls: Sequence[int], misfits: RowMisfits) -> Table:
         return self._records.table(results, calls, misfits)
 
 
@@ -82,6 +92,7 @@ class UnpackedRow(Row):
     def __init__(self, records: Records, shared: bool, keys: list[str]) -> None:
         super().__init__(records, shared)
         self._keys = keys
+        self._width = len(keys)
 
     def sink(self) -> Sink:
         return self if self._shared else SimpleNamespace(append=self._results.extend)
@@ -89,7 +100,7 @@ class UnpackedRow(Row):
     def append(self, result: Any) -> None:
         self._results += plain(result)
 
-    def _table(self, results: list[Any], calls: range, misfits: RowMisfits) -> Table:
+    def _table(self, results: list[Any], calls: Sequence[int], misfits: RowMisfits) -> Table:
         columns = {key: results[at :: len(self._keys)] for at, key in enumerate(self._keys)}
         try:
             return self._records.table_of_columns(columns, calls)
@@ -99,38 +110,68 @@ class UnpackedRow(Row):
 
 
 class Rows(Mode):
-    def __init__(self, records: Records, shared: bool, marker: memoryview) -> None:
+    def __init__(
+        self, records: Records, shared: bool, page: memoryview, spill: Callable[[int], None]
+    ) -> None:
+        """`spill` sends results of the running call's row or earlier ones, as `take` gives them."""
         super().__init__(shared)
         self._records = records
-        self._marker = marker
+        self._page = page
+        self._spill = spill
         self._rows: list[int] = []
+        self._room = PIECE_BYTES
+        self._unweighed = 0
+        #: Whether the running call has sent a part of its results, so that its end must follow.
+        self.parted = False
 
     def sink(self) -> Sink:
         return self
 
     def append(self, result: Any) -> None:
-        if result is None:
-            return
-        results = self._expand(result)
-        self._results += results
-        self._rows += [self._marker[0]] * len(results)
-        if len(self._rows) >= _PIECE_ROWS:
+        if result is not None:
+            self.add(self._expand(result))
+        if self.parted:
             raise PieceFull
 
-    def _expand(self, result: Any) -> list[Any]:
+    def add(self, records: Iterable[Any]) -> None:
+        """Takes some of the running call's results."""
+        row, results, rows = self._page[0], self._results, self._rows
+        for record in records:
+            results.append(record)
+            rows.append(row)
+            self._unweighed -= 1
+            if self._unweighed < 0:
+                self._weigh(record, row)
+
+    def _weigh(self, record: Any, row: int) -> None:
+        size = max(weight(record), 512)
+        # Weighing costs more than keeping, so a small result stands for the next ones too.
+        self._unweighed = 15 if size < 4096 else 0
+        self._room -= size * (1 + self._unweighed)
+        if self._room < 0:
+            self._spill(row)
+
+    def _expand(self, result: Any) -> Iterable[Any]:
         if type(result) is not list:
             result = Records.labelled(result)
             if isinstance(result, (str, bytes, bytearray)) or not isinstance(result, Iterable):
                 raise Misfit(f"process returned {show(result)}, not a row or an iterable of rows")
             if isinstance(result, GeneratorType):
-                return list(map(_snapshot, without_return(result)))
+                return map(snapshot, without_return(result))
             if not isinstance(result, Mapping):
-                return list(map(_snapshot, result))
+                return map(snapshot, result)
             result = [result]
-        return list(map(_snapshot, result)) if self._shared else result
+        return map(snapshot, result) if self._shared else result
 
-    def _table(self, results: list[Any], calls: range, misfits: RowMisfits) -> Table:
-        rows, self._rows = self._rows, []
+    def drop(self, row: int, good: int) -> None:
+        kept = bisect_left(self._rows, row)
+        del self._results[kept:], self._rows[kept:]
+
+    def take(self, rows: Sequence[int], end: int, misfits: RowMisfits) -> Table:
+        count = bisect_left(self._rows, end)
+        results, rows = self._results[:count], self._rows[:count]
+        del self._results[:count], self._rows[:count]
+        self._room = PIECE_BYTES
         return self._records.table(results, rows, misfits)
 
 

@@ -28,6 +28,10 @@ class Output:
         """The parts that follow a message's head. They are of no use if a misfit was noted."""
         raise NotImplementedError
 
+    def originals(self, batch: Batch, start: int, end: int) -> list[bytes]:
+        """The parts that end a message: what stands in retyped fields if these rows fail."""
+        return []
+
     def expect(self, names: Iterable[str]) -> None:
         """Notes fields that a result without rows has."""
 
@@ -36,19 +40,12 @@ def _note(misfits: RowMisfits, row: int, name: str, why: str) -> None:
     misfits.setdefault(row, (name, f"field {name!r}: {why}"))
 
 
-def _listed(column: Any, name: str, rows: Sequence[int], misfits: RowMisfits) -> Any:
-    """An Arrow array as Python's values."""
-    try:
-        return None if column is None else as_list(column)
-    except Misfit as misfit:
-        _note(misfits, rows[0], name, str(misfit))
-        return [None] * len(rows)
-
-
 class Declared(Output):
     kind = channel.RESULT
 
-    def __init__(self, fields: list[dict[str, Any]], view: View) -> None:
+    def __init__(self, fields: list[dict[str, Any]], view: View, keeps_failed: bool) -> None:
+        """`keeps_failed` says that failed rows stay in the output."""
+        self._keeps_failed = keeps_failed
         # A field is `retyped` if the input has one of its name but of another type.
         self._fields: list[tuple[str, Type, bool]] = [
             (field["name"], type_of(field, view), field["retyped"]) for field in fields
@@ -58,8 +55,10 @@ class Declared(Output):
 
     def encode(self, table: Table, batch: Batch, misfits: RowMisfits) -> list[bytes]:
         rows = table.rows
+        if not rows:
+            return [b"", b""]
         states = []
-        parts = [b"" if type(rows) is range else struct.pack(f"{len(rows)}i", *rows), b""]
+        parts = [b"" if table.aligned else struct.pack(f"{len(rows)}i", *rows), b""]
         for name, type_, retyped in self._fields:
             values = table.columns.get(name)
             state = _KEPT if values is None else _MIXED if name in table.partial else _NEW
@@ -69,7 +68,7 @@ class Declared(Output):
                 if arrow.write(values, type_, parts):
                     states.append(_NEW)
                     continue
-                values = _listed(values, name, rows, misfits)
+                values = as_list(values)
             if retyped and state != _NEW:
                 originals = batch.originals(name, rows)
                 values = [o if v is Kept else v for v, o in zip(values or originals, originals)]
@@ -82,6 +81,13 @@ class Declared(Output):
                 for at, why in type_.encode(values, parts).items():
                     _note(misfits, rows[at], name, why)
         parts[1] = b"".join(states)
+        return parts
+
+    def originals(self, batch: Batch, start: int, end: int) -> list[bytes]:
+        parts: list[bytes] = []
+        for name, type_, retyped in self._fields if self._keeps_failed else ():
+            if retyped:
+                type_.encode(batch.originals(name, range(start, end)), parts)
         return parts
 
 
@@ -109,7 +115,7 @@ class Drafted(Output):
         columns: dict[str, list[Any] | None] = dict.fromkeys(self._passed)
         evidence = {name: _Evidence(Shape(), True) for name in self._passed}
         for name, column in table.columns.items():
-            values = _listed(column, name, table.rows, misfits)
+            values = None if column is None else as_list(column)
             seen = new = columns[name] = values and self._plain(name, values, table.rows, misfits)
             if new is None or name in table.partial:
                 before = batch.pristine(name, table.rows)
@@ -119,7 +125,7 @@ class Drafted(Output):
             evidence[name] = _Evidence(Shape.of(seen or ()), fits)
         return [
             pickle.dumps(evidence if table.rows else self._expected),
-            pickle.dumps(Table(table.rows, columns, table.partial), pickle.HIGHEST_PROTOCOL),
+            pickle.dumps(table.like(table.rows, columns), pickle.HIGHEST_PROTOCOL),
         ]
 
     @staticmethod

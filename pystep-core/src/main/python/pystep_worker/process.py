@@ -1,31 +1,25 @@
-"""All that depends on the operating system: sessions, signals, descriptors and the row marker."""
+"""The worker's side of the operating system: its streams, its socket, its signals and its forks."""
 
 from __future__ import annotations
 
 import faulthandler
-import mmap
 import os
 import signal
 import socket
 import sys
-from typing import BinaryIO
+import traceback
+from typing import BinaryIO, NoReturn
+
+_WORKER = os.getpid()
+_exit = os._exit
 
 
 class Stopped(BaseException):
     """The JVM no longer wants the call that is running."""
 
 
-def detach() -> None:
-    """Leads a new process group, which ends when the JVM's end of standard input closes."""
-    if os.getpgrp() != os.getpid():
-        os.setsid()
-    # Forked twice, so that a script that waits for its children does not find the sentinel.
-    child = os.fork()
-    if child == 0:
-        if os.fork() == 0:
-            _watch()
-        os._exit(0)
-    os.waitpid(child, 0)
+def take_streams() -> None:
+    """Standard input is the supervisor's; the script finds an empty one."""
     nothing = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)
     os.close(nothing)
@@ -35,25 +29,15 @@ def detach() -> None:
         )
 
 
-def _watch() -> None:
-    # A process, since a thread would not run while C code holds the GIL.
-    os.close(1)
-    os.close(2)
-    while os.read(0, 1):
-        pass
-    os.killpg(0, signal.SIGKILL)
-
-
 def connect(folder: str) -> socket.socket:
-    """Connects to the JVM. From here on a crash leaves its traceback."""
     connection = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
     connection.connect(os.path.join(folder, "socket"))
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
-    crash = os.open(os.path.join(folder, "crash"), os.O_WRONLY | os.O_CREAT, 0o600)
-    faulthandler.enable(crash, all_threads=False)
 
     def leave() -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        faulthandler.disable()
+        os._exit = _exit
         if connection.fileno() >= 0:
             os.close(connection.detach())
 
@@ -66,14 +50,26 @@ def reader(connection: socket.socket) -> BinaryIO:
     return open(connection.fileno(), "rb", 1 << 16, closefd=False)
 
 
-def heed_stop() -> None:
-    """Makes the next SIGTERM raise Stopped."""
-    signal.signal(signal.SIGTERM, _stop)
+def stack_file(folder: str, name: str) -> int:
+    return os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
 
 
-def _stop(*_: object) -> None:
-    ignore_stop()
-    raise Stopped
+def heed_endings(folder: str) -> None:
+    """Makes SIGTERM raise Stopped, and every end but SIGKILL leave the stack for the JVM."""
+    crash = stack_file(folder, "crash")
+    faulthandler.enable(crash, all_threads=False)
+
+    def stop(*_: object) -> None:
+        ignore_stop()
+        faulthandler.dump_traceback(crash, all_threads=False)
+        raise Stopped
+
+    def exit_at_once(status: int) -> NoReturn:
+        faulthandler.dump_traceback(crash, all_threads=False)
+        _exit(status)
+
+    signal.signal(signal.SIGTERM, stop)
+    os._exit = exit_at_once
 
 
 def ignore_stop() -> None:
@@ -82,11 +78,23 @@ def ignore_stop() -> None:
 
 
 def exit_as_stopped() -> None:
-    """Reports the signal that stopped the worker the way shells do."""
-    sys.exit(128 + signal.SIGTERM)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.raise_signal(signal.SIGTERM)
 
 
-def row_marker(folder: str) -> memoryview:
-    """One integer that the JVM can still read after this process has died."""
-    with open(os.path.join(folder, "row"), "r+b") as file:
-        return memoryview(mmap.mmap(file.fileno(), 4)).cast("i")
+def leave_if_forked(error: BaseException | None) -> None:
+    """Ends a script's forked child that has come back to our code, as its own program would end."""
+    if os.getpid() == _WORKER:
+        return
+    status = 0
+    if isinstance(error, SystemExit):
+        status = error.code if isinstance(error.code, int) else int(error.code is not None)
+    elif error and not traceback.extract_tb(error.__traceback__)[-1].filename.startswith(OURS):
+        print(f"{type(error).__name__} in a forked process: {error}", file=sys.stderr)
+        status = 1
+    sys.stdout.flush()
+    _exit(status)
+
+
+#: The start of the path of each file that is no part of a script or its libraries.
+OURS = os.path.dirname(__file__)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 from itertools import chain
 from operator import itemgetter
 from typing import Any
 
 from pystep_worker.errors import MAX_FIELDS, Failure, Misfit, RowMisfits, StepError, nearest, show
+from pystep_worker.frames.columns import joined
 from pystep_worker.inputs import Batch
 from pystep_worker.structures import Structure
 from pystep_worker.values import plain
@@ -22,7 +23,7 @@ class Kept:
 class Table:
     """Results by column. Output fields that are not here keep their input values."""
 
-    __slots__ = ("columns", "partial", "rows")
+    __slots__ = ("aligned", "columns", "ends", "partial", "records", "rows")
 
     def __init__(
         self, rows: Sequence[int], columns: dict[str, Any], partial: Collection[str] = ()
@@ -33,13 +34,47 @@ class Table:
         self.columns = columns
         #: The columns that may hold Kept.
         self.partial = partial
+        #: Whether each row that did not fail has one result.
+        self.aligned = False
+        #: The row after the last of each call, unless each row is a call.
+        self.ends: Sequence[int] = ()
+        #: The results themselves, if they differ in their keys and no fields are declared.
+        self.records: Sequence[dict[str, Any]] = ()
 
-    def before(self, row: int) -> Table:
-        end = bisect_left(self.rows, row)
-        columns = {
-            name: None if each is None else each[:end] for name, each in self.columns.items()
-        }
-        return Table(self.rows[:end], columns, self.partial)
+    @classmethod
+    def empty(cls) -> Table:
+        return cls([], {})
+
+    def like(self, rows: Sequence[int], columns: dict[str, Any]) -> Table:
+        table = Table(rows, columns, self.partial)
+        table.aligned, table.ends = self.aligned, self.ends
+        return table
+
+    def call_of(self, row: int, first: int) -> range:
+        """The rows of this one's call, none of which is before the first."""
+        if not self.ends:
+            return range(row, row + 1)
+        at = min(bisect_right(self.ends, row), len(self.ends) - 1)
+        return range(max(self.ends[at - 1] if at else first, first), self.ends[at])
+
+    def is_divisible(self) -> bool:
+        return not self.ends and len(self.rows) > 1 and self.rows[0] < self.rows[-1]
+
+    def without(self, spans: Sequence[tuple[int, int]]) -> Table:
+        """Without the results of the rows from and up to each pair. The pairs are in order."""
+        bounds = [0, *(bisect_left(self.rows, row) for span in spans for row in span), None]
+        kept = list(map(slice, bounds[::2], bounds[1::2]))
+
+        def cut(column: Any) -> Any:
+            return None if column is None else joined([column[each] for each in kept])
+
+        records = cut(list(self.records))
+        # The keys of a failed row alone must not become fields.
+        names = dict.fromkeys(chain.from_iterable(records)) if self.records else self.columns
+        columns = {name: cut(self.columns[name]) for name in names if name in self.columns}
+        table = self.like(cut(list(self.rows)), columns)
+        table.records = records
+        return table
 
     def mark_kept(self, batch: Batch) -> Table:
         """Tells apart the values that the script left alone."""
@@ -120,7 +155,9 @@ class Records:
             raise StepError(Failure("BadResult", message), invalid=False)
         absent = dict.fromkeys(self._others, Kept)
         columns = {name: [each.get(name, absent.get(name)) for each in records] for name in names}
-        return Table(rows, self._without_dropped(columns), absent)
+        table = Table(rows, self._without_dropped(columns), absent)
+        table.records = records if self._declared is None else ()
+        return table
 
     @staticmethod
     def _uniform(results: list[Any]) -> dict[str, list[Any]] | None:

@@ -9,18 +9,21 @@ import sys
 import tokenize
 import traceback
 from collections.abc import Callable, Sequence
+from functools import partial
 from types import CodeType, ModuleType
 from typing import Any
 
+from pystep_worker import importable
 from pystep_worker.analysis.module import Module
 from pystep_worker.analysis.row_use import RowUse
 from pystep_worker.analysis.snippet import Snippet, assigned
-from pystep_worker.errors import Failure, RowError, StepError, nearest
-from pystep_worker.process import Stopped
+from pystep_worker.errors import Failure, RowError, StepError, invalid, nearest
+from pystep_worker.process import OURS, Stopped, leave_if_forked
+from pystep_worker.watch import Timeout
 
 _MODULE = "pystep_script"
-_OURS = os.path.dirname(__file__)
 _MAX_MESSAGE = 4000
+_ASYNC_FLAGS = 0x80 | 0x200  # CO_COROUTINE and CO_ASYNC_GENERATOR, without importing inspect.
 
 
 class Script:
@@ -33,13 +36,17 @@ class Script:
         self.given: dict[str, Any] = {}
         self.tables: dict[str, Any] = {}
         self.namespace: dict[str, Any] = {}
+        #: `process` itself, if it is an `async def`.
+        self.coroutine: Callable[..., Any] | None = None
         self._others: list[Script] = []
+        self._files = {"<setup>", "<finish>", self.filename}
         self._initialised = False
         self._is_snippet = step["mode"] in ("variables", "table")
 
         tree, self.code = _compiled(step["source"], self.filename)
         setup, self.setup = _compiled(step.get("setup") or "", "<setup>")
         finish, self.finish = _compiled(step.get("finish") or "", "<finish>")
+        self._trees = [setup, tree, finish]
         self.module = Module(tree)
         self.row_use: RowUse | None = None
         if self._is_snippet:
@@ -94,7 +101,16 @@ class Script:
         if self._step["path"]:
             self.namespace["__file__"] = self._step["path"]
             sys.path.insert(0, os.path.dirname(self._step["path"]))
+        self._publish()
         return self.namespace
+
+    def _publish(self) -> None:
+        code = importable.definitions(self._trees, self.filename) if self._is_snippet else self.code
+        # Tables may be large, so they are written only where that could be of use.
+        whole = importable.starts_processes(self._step["source"] + (self._step.get("setup") or ""))
+        names = [name for name in (*self.given, "__file__") if whole or name not in self.tables]
+        given = {name: self.namespace[name] for name in names if name in self.namespace}
+        importable.publish(self._step["folder"], self._name, code, given)
 
     def guarded(self, action: Callable[[], object]) -> None:
         """Runs code of the user's that belongs to no row."""
@@ -103,7 +119,9 @@ class Script:
         except Stopped:
             raise
         except BaseException as error:
+            leave_if_forked(error)
             raise StepError(self.blame(error), invalid=False) from None
+        leave_if_forked(None)
 
     def load(self) -> Callable[..., Any]:
         """Runs the top level, and gives `process`."""
@@ -112,7 +130,12 @@ class Script:
         process: Callable[..., Any] | None = namespace.get("process")
         if not callable(process):
             raise self.module.no_process()
-        return process
+        self.coroutine = process if _is_async(process) else None
+        if self._step.get("concurrency") and not self.coroutine:
+            raise invalid(
+                "`concurrency` needs `async def process`: for a plain `def`, set `workers`"
+            )
+        return _blocking(process)
 
     def load_another(self, source: str, is_path: bool) -> tuple[Script, Callable[..., Any]]:
         """A module that a row brings. Its failures are that row's, and it shuts down with this."""
@@ -121,10 +144,11 @@ class Script:
             with tokenize.open(path) as file:
                 source = file.read()
         try:
-            step = {"source": source, "path": path, "mode": "cell"}
+            step = {"source": source, "path": path, "mode": "cell", "folder": self._step["folder"]}
             other = Script(step, f"{_MODULE}_{len(self._others) + 1}")
             other.given = self.given
             self._others.append(other)
+            self._files.add(other.filename)
             return other, other.load()
         except StepError as error:
             raise RowError(error.failure) from None
@@ -143,7 +167,8 @@ class Script:
         self._initialised = True
         try:
             self._hook("init")
-        except BaseException:
+        except BaseException as error:
+            leave_if_forked(error)
             self.shutdown()
             raise
 
@@ -163,7 +188,7 @@ class Script:
     def _hook(self, name: str) -> None:
         hook = None if self._is_snippet else self.namespace.get(name)
         if callable(hook):
-            hook()
+            _blocking(hook)()
 
     def result_line(self, field: str | None) -> int | None:
         if not self._is_snippet:
@@ -172,27 +197,46 @@ class Script:
         lines = [each.lineno for each in self.module.tree.body if variable in assigned(each)]
         return lines[-1] if lines else None
 
-    def blame(self, error: BaseException, fields: Sequence[str] = ()) -> Failure:
+    def blame(
+        self, error: BaseException, fields: Sequence[str] = (), traced: bool = True
+    ) -> Failure:
         """Describes an exception by the user's frames alone."""
-        frames = traceback.extract_tb(error.__traceback__)
-        files = {"<setup>", "<finish>", *(each.filename for each in (self, *self._others))}
-        first = next(
-            (at for at, frame in enumerate(frames) if frame.filename in files), len(frames)
-        )
-        theirs = [frame for frame in frames[first:] if not frame.filename.startswith(_OURS)]
-        lines = [frame.lineno for frame in theirs if frame.filename in files]
+        first = last = None
+        link = error.__traceback__
+        while link:
+            if link.tb_frame.f_code.co_filename in self._files:
+                first, last = first or link, link
+            link = link.tb_next
         try:
             message = str(error)
         except Exception:
             message = "(its message cannot be shown)"
         if len(message) > _MAX_MESSAGE:
             message = message[:_MAX_MESSAGE] + "..."
-        return Failure(
-            type(error).__name__,
-            message + _remedy(error, message, fields),
-            lines[-1] if lines else None,
-            "".join(traceback.format_list(theirs)),
-        )
+        line = last.tb_lineno if last else None
+        if last and line and type(error) is Timeout:
+            code = linecache.getline(last.tb_frame.f_code.co_filename, line).strip()
+            message += f", and was at line {line}: {code}"
+        shown = ""
+        if traced and first:
+            theirs = [f for f in traceback.extract_tb(first) if not f.filename.startswith(OURS)]
+            shown = "".join(traceback.format_list(theirs))
+        return Failure(type(error).__name__, message + _remedy(error, message, fields), line, shown)
+
+
+def _is_async(function: Any) -> bool:
+    """Also behind a partial, and as an object's `__call__`."""
+    function = function.func if isinstance(function, partial) else function
+    code = getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
+    return bool(code and code.co_flags & _ASYNC_FLAGS)
+
+
+def _blocking(function: Callable[..., Any]) -> Callable[..., Any]:
+    if not _is_async(function):
+        return function
+    from pystep_worker.coroutines import blocking
+
+    return blocking(function)
 
 
 def _compiled(source: str, filename: str) -> tuple[ast.Module, CodeType]:

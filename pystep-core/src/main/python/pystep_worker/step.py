@@ -1,27 +1,52 @@
-"""What every loaded step has: its fields, its output, and the way its results leave."""
+"""What every loaded step has: its fields, its output, and what it does about a failed call."""
 
 from __future__ import annotations
 
 import gc
 import json
-import struct
+import time
 from collections.abc import Collection
 from typing import Any
 
 from pystep_worker.adapters import Printed
+from pystep_worker.answers import HEAD, LAST, OPEN, Answer, Answered
 from pystep_worker.channel import Channel
-from pystep_worker.errors import Failure, Misfit, RowError, RowMisfits, show
+from pystep_worker.errors import Failure, Misfit, RowError, StepError, show
 from pystep_worker.inputs import Batch, InputField
 from pystep_worker.outputs import Declared, Drafted, Output, settled
-from pystep_worker.process import Stopped
+from pystep_worker.process import Stopped, leave_if_forked
 from pystep_worker.records import Table
 from pystep_worker.script import Script
 from pystep_worker.types import View
+from pystep_worker.watch import Watch
 
-NO_ROW = -1
-_ROW_MODES = ("cell", "row", "rows")
-# Of the batch's rows, where a piece starts and ends; its results; whether it is the batch's last.
-_HEAD = struct.Struct("<iiii")
+
+class Resume:
+    """Of a batch that other workers have died on. Each death stands for one try of its call."""
+
+    def __init__(self, told: dict[str, Any]) -> None:
+        #: The first row that has no answer yet.
+        self.start: int = told.get("start", 0)
+        #: Whether workers died between calls, so that each call must be sent before the next.
+        self.careful: bool = told.get("careful", False)
+        #: The death that took the earlier rows of the first call's partition with it.
+        self.lost = Failure(*told["lost"]) if told.get("lost") else None
+        self.deaths: dict[tuple[int, int], list[Failure]] = {}
+        for row, end, failure in told.get("deaths", ()):
+            self.deaths.setdefault((row, end), []).append(Failure(*failure))
+
+    def replay(self, row: int, end: int = 0) -> None:
+        """Raises in place of a try that a worker has died of."""
+        if self.deaths.get((row, end)):
+            raise RowError(self.deaths[row, end].pop(0))
+
+
+_FIRST_TIME = Resume({})
+
+
+def pause_before(retry: int) -> float:
+    """The seconds before a call is repeated, the first time being 0."""
+    return min(0.1 * 2.0 ** min(retry, 10), 30)
 
 
 class Step:
@@ -29,17 +54,20 @@ class Step:
     why_sequential: str | None
     #: Whether text should come with its offsets, as Arrow has it.
     wants_arrow = False
+    #: How many rows a worker runs at once.
+    concurrency = 1
 
-    def __init__(
-        self, script: Script, step: dict[str, Any], marker: memoryview, channel: Channel
-    ) -> None:
+    def __init__(self, script: Script, step: dict[str, Any], watch: Watch, link: Channel) -> None:
         self._script = script
         self._step = step
-        self._marker = marker
-        self._channel = channel
+        self._watch = watch
+        self._channel = link
         self._view = View.of(step)
         self._inputs = [InputField(field, self._view) for field in step["input"]]
         self._names = [field.name for field in self._inputs]
+        self._goes_on: bool = step["goes_on"]
+        self._retries: int = step["retries"]
+        self._resume = _FIRST_TIME
         self._settling: Declared | None = None
         self._printed = Printed() if step["printed"] else None
         # A batch is many thousand young objects and no garbage: look for cycles less often.
@@ -55,67 +83,89 @@ class Step:
         if declared is None:
             self._output = Drafted(self._inputs, [n for n in passed if n not in self._step["drop"]])
         else:
-            self._output = Declared(declared, self._view)
+            self._output = Declared(declared, self._view, self._step["keeps_failed"])
+        self._answer = Answer(self._channel, self._output, self._goes_on, self._misfit)
+
+    def resume(self, told: dict[str, Any]) -> None:
+        self._resume = Resume(told)
 
     def run(self, parts: list[bytes]) -> None:
-        """Answers a BATCH: calls the script for its rows, up to the first that fails."""
+        """Answers a BATCH. The first failure ends it, unless failed rows have somewhere to go."""
+        self._answer.begin(self._batch_of(parts), self._resume.start)
+        try:
+            if self._resume is not _FIRST_TIME:
+                self._answer.void()
+            self._run()
+        except Answered:
+            self._forget()
+        self._resume = _FIRST_TIME
+        self._watch.leave()
+
+    def _batch_of(self, parts: list[bytes]) -> Batch:
+        raise NotImplementedError
+
+    def _run(self) -> None:
+        raise NotImplementedError
+
+    def _forget(self) -> None:
+        """Drops the results that have gathered."""
         raise NotImplementedError
 
     def _failure_of(self, error: BaseException) -> Failure:
-        """What an exception out of a call means for its rows."""
-        if isinstance(error, Stopped):
+        """What an exception out of the running call means for its rows."""
+        leave_if_forked(error)
+        self._watch.pause()
+        if isinstance(error, (Stopped, Answered, StepError)):
             raise error
+        if self._watch.late:
+            error = self._watch.late.pop(self._watch.page[0], error)
         if isinstance(error, Misfit):
             return self._bad_result(None, str(error))
         if isinstance(error, RowError):
             return error.failure
-        return self._script.blame(error, self._names)
+        # A traceback costs more than many rows, and only the run's first is shown.
+        return self._script.blame(error, self._names, traced=not self._answer.failures)
+
+    def _back_off(self, retry: int) -> None:
+        self._watch.leave()
+        if self._answer.is_open:
+            self._answer.void()
+        time.sleep(pause_before(retry))
 
     def _bad_result(self, field: str | None, message: str) -> Failure:
         return Failure("BadResult", message, self._script.result_line(field))
 
+    def _misfit(self, row: int, call: range, why: Any) -> Failure:
+        failure = why if isinstance(why, Failure) else self._bad_result(*why)
+        return self._explained(failure, call)
+
     def settle(self, parts: list[bytes]) -> None:
         """Converts a draft to the inferred fields, which are the same for each draft."""
-        shape, plan, head, draft, *columns = parts
+        shape, plan, head, failures, draft, *columns = parts
         if self._settling is None:
-            self._settling = Declared(json.loads(plan), self._view)
+            self._settling = Declared(json.loads(plan), self._view, self._step["keeps_failed"])
+            self._answer = Answer(self._channel, self._settling, self._goes_on, self._misfit)
         fields = {each.name: each for each in self._inputs if each.name in self._settling.retyped}
-        table = settled(draft, self._settling.names)
-        done = range(*_HEAD.unpack(head)[:2])
-        self._send(self._settling, table, Batch(fields, [shape, *columns]), done, {}, None, True)
+        start, end, results, flags = HEAD.unpack(head)
+        self._answer.begin(Batch(fields, [shape, *columns]), start)
+        self._answer.failures += [(a, b, Failure(*c)) for a, b, *c in json.loads(failures or "[]")]
+        table = settled(draft, self._settling.names) if results else Table.empty()
+        try:
+            self._answer.send(table, end, {}, flags & OPEN | LAST)
+        except Answered:
+            return
 
-    def _send(
-        self,
-        output: Output,
-        table: Table,
-        batch: Batch,
-        done: range,
-        misfits: RowMisfits,
-        failure: Failure | None,
-        last: bool,
-    ) -> bool:
-        """Sends the results of the calls before the first failure; says whether there was none."""
-        end = done.stop
-        parts = output.encode(table, batch, misfits)
-        if misfits:
-            end = min(misfits)
-            failure = self._bad_result(*misfits[end])
-            table = table.before(end)
-            parts = output.encode(table, batch, {})
-        head = _HEAD.pack(done.start, end, len(table.rows), last or failure is not None)
-        why = (
-            json.dumps(self._explained(failure, batch, end)._asdict()).encode() if failure else b""
-        )
-        self._channel.send(output.kind, [head, why, *parts])
-        return failure is None
-
-    def _explained(self, failure: Failure, batch: Batch, row: int) -> Failure:
+    def _explained(self, failure: Failure, call: range) -> Failure:
         """Says which rows share the failure: those of a batch, or of a partition."""
-        if self._step["as"] in ("pandas", "polars", "arrow") and self._step["mode"] in _ROW_MODES:
-            where = f"in the batch that starts with this row, of length {batch.count:,}"
-            return failure if row else failure._replace(message=f"{failure.message} ({where})")
+        batch = self._answer.batch
         keys = [name for name in self._step["partition_by"] if name in batch.fields]
-        if not keys or row >= batch.count:
+        if keys and call.start < batch.count:
+            key = ", ".join(f"{name} = {show(batch.exact(name)[call.start])}" for name in keys)
+            where = f"in the partition {key}"
+        elif len(call) < 2 or self._step["mode"] == "partition":
             return failure
-        key = ", ".join(f"{name} = {show(batch.exact(name)[row])}" for name in keys)
-        return failure._replace(message=f"{failure.message} (in the partition {key})")
+        elif self._goes_on:
+            where = f"in a batch of {len(call):,} rows: `isolate_errors` finds those at fault"
+        else:
+            where = f"in the batch that starts with this row, of length {len(call):,}"
+        return failure._replace(message=f"{failure.message} ({where})")

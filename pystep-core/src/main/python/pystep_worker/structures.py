@@ -22,8 +22,8 @@ def generated(source: str, **names: Any) -> Any:
 def _loop(arity: int) -> Loop:
     arguments = "".join(f"a{at}, " for at in range(arity))
     loop: Loop = generated(
-        "def generated(process, calls, sink, marker):\n"
-        f"    for marker[0], {arguments} in calls:\n"
+        "def generated(process, calls, sink, page):\n"
+        f"    for page[0], {arguments} in calls:\n"
         f"        sink.append(process({arguments}))"
     )
     return loop
@@ -31,10 +31,17 @@ def _loop(arity: int) -> Loop:
 
 class Structure:
     loop: Loop
+    _columns: list[list[Any]]
 
     def arguments(self, batch: Batch) -> list[list[Any]]:
         """One list for each parameter of `process`, with an item for each row."""
         raise NotImplementedError
+
+    def of_row(self, batch: Batch, row: int, again: bool) -> list[Any]:
+        """One row's arguments. `again` undoes what an earlier call has done to them."""
+        if again:
+            batch.restore(row)
+        return [column[row] for column in self._columns]
 
     def deleted(self, names: list[str], rows: Sequence[int]) -> list[str]:
         """Those of the fields that the script took out of any of these rows of the last batch."""
@@ -56,7 +63,14 @@ class Dicts(Structure):
 
     def arguments(self, batch: Batch) -> list[list[Any]]:
         self._rows = self._build(zip(range(batch.count), *map(batch.columns.get, self._names)))
-        return [*map(batch.columns.__getitem__, self._leading), self._rows]
+        self._columns = [*map(batch.columns.__getitem__, self._leading), self._rows]
+        return self._columns
+
+    def of_row(self, batch: Batch, row: int, again: bool) -> list[Any]:
+        arguments = super().of_row(batch, row, again)
+        if again:
+            arguments[-1] = self._rows[row] = {n: batch.columns[n][row] for n in self._names}
+        return arguments
 
     def deleted(self, names: list[str], rows: Sequence[int]) -> list[str]:
         given = list(map(self._rows.__getitem__, rows))
@@ -75,7 +89,7 @@ class Unpacked(Structure):
         self._names = names
 
     def arguments(self, batch: Batch) -> list[list[Any]]:
-        columns = [batch.columns[name] for name in self._names]
+        columns = self._columns = [batch.columns[name] for name in self._names]
         if self._with_bounds:
             last = [False] * batch.count
             for end in batch.ends:

@@ -19,7 +19,7 @@ class TableStep(FrameStep):
     def _load(self) -> None:
         self._plan((), ())
         self._matcher = Matcher(self._step, by_row=True)
-        self._volatile = False
+        self._volatile = self._has_run = False
         self.why_sequential = "mode table runs once"
         self._namespace = self._script.new_namespace()
         tables = list(self._script.tables.values())
@@ -33,7 +33,13 @@ class TableStep(FrameStep):
                 self._script.snippet.check_assigned(variable)
 
     def _call(self, cursor: Cursor) -> None:
+        if self._has_run:
+            self._script.given.update({name: t.build() for name, t in self._script.tables.items()})
+            self._namespace = self._script.new_namespace()
+        self._has_run = True
+        self._watch.start()
         exec(self._script.code, self._namespace)
+        self._watch.pause()
         given = self._source.given if self._source else cursor.take()
         if self._step["declared"] == "adds":
             self._gather(self._joined_to_source(), given, {})

@@ -12,14 +12,19 @@ from pystep_worker.types import View
 
 class WholeTable:
     def __init__(self, described: dict[str, Any], batches: list[list[bytes]], view: View) -> None:
-        fields = {each["name"]: InputField(each, view) for each in described["fields"]}
-        loaded = [Batch(fields, parts, lazy=True) for parts in batches]
+        self._fields = {each["name"]: InputField(each, view) for each in described["fields"]}
+        self._name = described["name"]
+        self._batches = batches
         self.structure: str = described["as"]
+        columns = {label: self._fields[name] for label, name in described["columns"].items()}
+        self._build = builder(self.structure, columns, view)
+
+    def build(self) -> Any:
+        """The table as it came in, whatever a script has done to an earlier one."""
+        loaded = [Batch(self._fields, parts, lazy=True) for parts in self._batches]
         self.given = Given([(batch, 0, batch.count) for batch in loaded])
-        columns = {label: fields[name] for label, name in described["columns"].items()}
-        build = builder(self.structure, columns, view)
         try:
-            self.value = build(self.given)
+            return self._build(self.given)
         except (ArithmeticError, TypeError, ValueError) as error:
-            message = f"cannot make the table {described['name']!r}: {error}"
+            message = f"cannot make the table {self._name!r}: {error}"
             raise StepError(Failure(type(error).__name__, message), invalid=False) from None

@@ -9,7 +9,7 @@ import numbers
 import os
 import sys
 from collections import deque
-from collections.abc import Iterator, Mapping, MappingView, Set
+from collections.abc import AsyncIterator, Awaitable, Iterator, Mapping, MappingView, Set
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from types import ModuleType
@@ -125,6 +125,18 @@ def same(a: Any, b: Any) -> bool:
 _HIDDEN_FROM_EQUALS = ("nanosecond", "fold")
 
 
+def weight(value: Any, depth: int = 0) -> int:
+    """Roughly the bytes that a value takes, judged of a long list by a sample."""
+    cls = type(value)
+    if cls is str or cls is bytes:
+        return len(value)
+    if cls not in (dict, list, tuple) or depth > 3:
+        return 16
+    items = list(value.values()) if cls is dict else value
+    stride = 1 + len(items) // 32
+    return 16 + stride * sum(weight(each, depth + 1) for each in items[::stride])
+
+
 def plain(value: Any, depth: int = 0) -> Any:
     """A private copy of a value, made only of SCALARS, lists and dicts."""
     cls = type(value)
@@ -169,6 +181,8 @@ def _simpler(value: Any) -> Any:
     for base, convert in _SUBCLASSES:
         if isinstance(value, base):
             return convert(value)
+    if isinstance(value, (Awaitable, AsyncIterator)):
+        raise Misfit(f"a {type(value).__name__} is not a value yet: await it in an `async def`")
     if isinstance(value, Iterator):
         raise Misfit(f"a {type(value).__name__} is not a value yet: wrap it in list()")
     if isinstance(value, ModuleType) or (callable(value) and hasattr(value, "__qualname__")):

@@ -26,7 +26,11 @@ class Variables:
         self._base = dict(self._namespace)
         self._names = [field["name"] for field in step["input"]]
         self._outputs = script.output_variables()
-        self._rows: list[Any] = []
+        #: Takes the rows of `generateRow`.
+        self.emit: Callable[[list[Any]], object] = self._refuse_rows
+        #: The partition's keys from the start of its last row until `finish` runs.
+        self._ending: tuple[Any, ...] | None = None
+        self._begun = False
         #: What a row that `finish` makes has in place of the input's values.
         self._passed: dict[str, Any] = {}
 
@@ -75,14 +79,20 @@ class Variables:
         at = {field: f"a{n}" for n, field in enumerate(self.fields)}
         keys = "".join(f"{at[field]}, " for field in self._step["partition_by"])
         results = "".join(f"get({variable!r}), " for variable in self._outputs.values())
+        result = "collect()" if self._step["result"] else f"({results})"
+        result = "[]" if self._step["active"] else result
         lines = [
             *(f"names[{variable!r}] = {at[field]}" for variable, field in given.items()),
             *(f"names[{variable!r}] = None" for variable in reset),
             "body()",
-            "result = collect()" if self.keys is None else f"result = ({results})",
+            f"result = {result}",
         ]
         if self.is_partitioned:
-            lines = ["if first: begin()", *lines, f"if last: result = end(result, ({keys}))"]
+            lines = [
+                f"enter(first, ({keys}) if last else None)",
+                *lines,
+                "if last: return end(result)",
+            ]
         parameters = ", ".join([*at.values(), *(["first", "last"] * self.is_partitioned)])
         function: Callable[..., Any] = generated(
             "\n    ".join([f"def generated({parameters}):", *lines, "return result"]),
@@ -90,41 +100,56 @@ class Variables:
             get=self._namespace.get,
             # Module code as a function keeps its meaning, and is quicker to call than exec().
             body=FunctionType(self._script.code, self._namespace),
-            begin=self._begin,
+            enter=self._enter,
             collect=self._collect,
             end=self._end,
         )
         return function
 
+    def _enter(self, first: bool, ending: tuple[Any, ...] | None) -> None:
+        # If `setup` failed, the next row tries it again.
+        if first or not self._begun:
+            self._begun, self._ending = False, None
+            self._begin()
+            self._begun = True
+        self._ending, self._passed = ending, {}
+
     def _begin(self) -> None:
         self._namespace.clear()
         self._namespace.update(self._base)
-        self._passed = {}
         exec(self._script.setup, self._namespace)
 
     def _generate_row(self) -> None:
         values = {field: self._namespace.get(variable) for field, variable in self._outputs.items()}
-        self._rows.append(plain(values))
+        self.emit([{**self._passed, **plain(values)}])
+
+    @staticmethod
+    def _refuse_rows(_: list[Any]) -> None:
+        raise RuntimeError("generateRow() belongs in `script` or `finish`")
 
     def _collect(self) -> list[Any]:
-        rows, self._rows = self._rows, []
-        if self._step["result"]:
-            result = blocks(self._namespace.get(self._step["result"]))
-            renamed = (block.renamed(self._step["bind"]) for block in result)
-            rows += [record for block in renamed for record in block.records()]
-        return rows
+        result = blocks(self._namespace.get(self._step["result"]))
+        renamed = (block.renamed(self._step["bind"]) for block in result)
+        return [record for block in renamed for record in block.records()]
 
-    def _end(self, result: Any, keys: tuple[Any, ...]) -> Any:
+    def _end(self, result: Any) -> Any:
         result = plain(result)
+        return result + self.finish()
+
+    @property
+    def owes_finish(self) -> bool:
+        return self._ending is not None
+
+    def finish(self) -> list[Any]:
+        """Runs `finish`, and gives the rows of its `result`."""
+        keys, self._ending = self._ending or (), None
         if self._step["declared"] == "adds":
             self._passed = dict.fromkeys(self._names)
             self._passed.update(zip(self._step["partition_by"], keys))
         if self._step["result"]:
             self._namespace[self._step["result"]] = None
         exec(self._script.finish, self._namespace)
-        return result + [
-            {**self._passed, **row} if type(row) is dict else row for row in self._collect()
-        ]
+        return [{**self._passed, **row} if type(row) is dict else row for row in self._collect()]
 
     def _judge(self, snippet: Snippet, fresh: list[str]) -> str | None:
         by_partition = bool(self._step["partition_by"])

@@ -1,11 +1,14 @@
 package dev.pystep;
 
 import dev.pystep.internal.Spelling;
+import dev.pystep.internal.engine.ErrorPolicy;
 import dev.pystep.internal.engine.StepSpec;
 import dev.pystep.internal.types.TypeParser;
 import dev.pystep.internal.worker.Json;
+import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,6 +16,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -65,12 +69,19 @@ public final class PythonStep {
         return spec.partitionBy();
     }
 
+    /** The field that holds a failed row's error, if such rows stay in the output. */
+    public Optional<String> errorColumn() {
+        return Optional.ofNullable(spec.errors().column());
+    }
+
     StepSpec spec() {
         return spec;
     }
 
     /** Each method throws an {@code INVALID} {@link PystepException} at once if its setting cannot work. */
     public static final class Builder {
+        private static final Mode[] WITH_ROWS = {Mode.CELL, Mode.ROW, Mode.ROWS, Mode.PARTITION, Mode.VARIABLES};
+
         private final Mode mode;
         private final String script;
         private final Map<String, String> adds = new LinkedHashMap<>();
@@ -94,6 +105,13 @@ public final class PythonStep {
         private boolean decimalsAsFloat;
         private int workers = StepSpec.AUTO;
         private int batchSize = StepSpec.AUTO;
+        private boolean divertsErrors;
+        private @Nullable String errorColumn;
+        private long maxErrors = -1;
+        private @Nullable BigDecimal maxErrorPercent;
+        private boolean isolatesErrors;
+        private int retries;
+        private Duration timeout = Duration.ZERO;
 
         private Builder(Mode mode, String script) {
             this.mode = mode;
@@ -334,6 +352,63 @@ public final class PythonStep {
             return this;
         }
 
+        /** Hands each failed row to {@link StepListener#failed}, and goes on with the others. */
+        public Builder errorOutput() {
+            only("error_output", WITH_ROWS);
+            divertsErrors = true;
+            return this;
+        }
+
+        /** Keeps each failed row in the output, with its new fields null and its error in this one. */
+        public Builder errorColumn(String column) {
+            only("error_column", WITH_ROWS);
+            require(!column.isEmpty(), "`error_column` needs a name");
+            errorColumn = column;
+            return this;
+        }
+
+        /** Ends the run at the first failed row past this number. */
+        public Builder maxErrors(long rows) {
+            require(rows >= 0, "`max_errors` must be 0 or more");
+            maxErrors = rows;
+            return this;
+        }
+
+        /** Fails the run at its end if more than this share of its rows, from 0 to 100, have failed. */
+        public Builder maxErrorPercent(double percent) {
+            require(percent >= 0 && percent <= 100, "`max_errors` must be from 0% to 100%");
+            maxErrorPercent = BigDecimal.valueOf(percent);
+            return this;
+        }
+
+        /** Runs a batch that fails again in halves, until the rows at fault are found. */
+        public Builder isolateErrors() {
+            isolatesErrors = true;
+            return this;
+        }
+
+        /** Repeats a call that fails up to so many times, after pauses that double from 0.1 s. */
+        public Builder retries(int retries) {
+            require(retries >= 0 && retries <= 1000, "`retries` must be from 0 to 1000");
+            this.retries = retries;
+            return this;
+        }
+
+        /** Fails a call that takes longer. */
+        public Builder timeout(Duration timeout) {
+            require(
+                    timeout.compareTo(Duration.ofMillis(1)) >= 0 && timeout.toDays() < 10_000,
+                    "`timeout` must be from 0.001 seconds to 10,000 days");
+            this.timeout = timeout;
+            return this;
+        }
+
+        /** How many rows an {@code async def process} runs at once in each worker; 16 by default. */
+        public Builder concurrency(int rows) {
+            require(rows >= 1 && rows <= 10_000, "`concurrency` must be from 1 to 10000");
+            return option("concurrency", rows, Mode.CELL, Mode.ROW, Mode.ROWS);
+        }
+
         private Builder option(String key, Object value, Mode... modes) {
             only(key, modes);
             options.put(key, value);
@@ -377,6 +452,23 @@ public final class PythonStep {
             require(sources == 0 || (sources == 1 && script.isEmpty()), "A step takes its script from one place only");
         }
 
+        private ErrorPolicy errorPolicy() {
+            boolean inBatches =
+                    mode.compareTo(Mode.ROWS) <= 0 && structure != Structure.DICT && structure != Structure.SERIES;
+            require(!divertsErrors || errorColumn == null, "A step takes `error_output` or `error_column`, not both");
+            require(
+                    divertsErrors || errorColumn != null || (maxErrors < 0 && maxErrorPercent == null),
+                    "`max_errors` needs `error_output` or `error_column`, for the failed rows to go to");
+            require(
+                    !isolatesErrors || inBatches,
+                    "`isolate_errors` applies to batches only: mode cell, row or rows with `as` pandas, polars or arrow");
+            require(
+                    !options.containsKey("concurrency") || !(inBatches || options.containsKey("printed")),
+                    "`concurrency` applies to single rows only, and not to batches or `printed`");
+            return new ErrorPolicy(
+                    divertsErrors, errorColumn, maxErrors, maxErrorPercent, isolatesErrors, retries, timeout);
+        }
+
         public PythonStep build() {
             checkCombination();
             Map<String, String> declared = type != null ? Map.of(column, type) : adds.isEmpty() ? returns : adds;
@@ -399,6 +491,7 @@ public final class PythonStep {
                     structure,
                     List.copyOf(partitionBy),
                     Map.copyOf(tables),
+                    errorPolicy(),
                     workerOptions()));
         }
 

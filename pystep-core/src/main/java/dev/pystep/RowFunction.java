@@ -5,7 +5,7 @@ import java.util.Map;
 
 /**
  * A step that takes one row at a time, as a map from field name to value; a missing key is null. A row that fails
- * throws, and leaves the function usable unless its worker died. Calls from several threads take turns.
+ * throws, and leaves the function usable unless its worker died and took state with it. Calls from several threads take turns.
  *
  * <p>Values are {@code Boolean}, {@code Long}, {@code Double}, {@code BigDecimal}, {@code String} (JSON too),
  * {@code byte[]}, {@code UUID}, {@code LocalDate}, {@code LocalTime}, {@code Duration}, {@code LocalDateTime},

@@ -5,7 +5,7 @@ package dev.pystep;
  *
  * @param row the input row, from 1; 0 if the failure belongs to no row
  * @param line the script's line, from 1; 0 if it is not known
- * @param type the Python exception's class, {@code BadResult} or {@code WorkerDied}
+ * @param type the Python exception's class, {@code BadResult}, {@code Timeout} or {@code WorkerDied}
  * @param traceback the user's frames as Python prints them; may be empty
  */
 public record ScriptFailure(String step, long row, int line, String type, String message, String traceback) {

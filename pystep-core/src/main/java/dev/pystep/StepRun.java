@@ -22,7 +22,7 @@ public interface StepRun extends AutoCloseable {
      * The next results, which the caller closes; or null if the run would rather have more input. Waits only while
      * the workers have enough to do, or after a flush.
      *
-     * @throws PystepException once all results before the first failed row have been given
+     * @throws PystepException once all results before the failed row that ends the run have been given
      */
     @Nullable
     VectorSchemaRoot poll();

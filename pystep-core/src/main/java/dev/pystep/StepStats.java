@@ -7,7 +7,7 @@ import java.util.List;
  * How far one run of a step has come.
  *
  * @param rowsIn the input rows that the script is done with, failed ones included
- * @param workers the Python processes that were started
+ * @param workers the Python processes that ran side by side
  * @param notes what a user should be told: why only one worker ran, which fields mix types
  */
 public record StepStats(

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
+from typing import Union
 
 from pystep_worker.errors import StepError, invalid, nearest
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef]
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+FUNCTIONS = (*_DEFINITIONS, ast.Lambda)
 _ANNOTATIONS = {
     "bool": "boolean",
     "int": "integer",
@@ -47,8 +50,8 @@ class Module:
         self._bindings = [node for node in self.nodes if bound_name(node) in ("process", "*")]
         found = [node for node in self._bindings if bound_name(node) == "process"]
         #: The definition of `process`, if the script has just one, at its top level.
-        self.process: ast.FunctionDef | None = None
-        if len(found) == 1 and isinstance(found[0], ast.FunctionDef) and found[0] in tree.body:
+        self.process: Definition | None = None
+        if len(found) == 1 and isinstance(found[0], _DEFINITIONS) and found[0] in tree.body:
             before = {
                 node for each in tree.body[: tree.body.index(found[0])] for node in ast.walk(each)
             }
@@ -80,9 +83,6 @@ class Module:
         """Refuses a script that cannot have a `process` that takes a row."""
         if not self._bindings:
             raise self.no_process()
-        for node in self._bindings:
-            if isinstance(node, ast.AsyncFunctionDef) and node in self.tree.body:
-                raise invalid("`async def process` is not supported: use `def`", node.lineno)
         if self.process and not self.process.decorator_list:
             given = self.process.args
             positional = len(given.posonlyargs) + len(given.args)
@@ -92,7 +92,7 @@ class Module:
                 raise invalid(message, self.process.lineno)
 
     def no_process(self) -> StepError:
-        names = [node.name for node in self.tree.body if isinstance(node, ast.FunctionDef)]
+        names = [node.name for node in self.tree.body if isinstance(node, _DEFINITIONS)]
         close = [name for name in names if name != "process" and nearest(name, ["process"])]
         remedy = f"rename {close[0]!r}" if close else "add `def process(row):`"
         return invalid(f"the script defines no function `process`: {remedy}", None)

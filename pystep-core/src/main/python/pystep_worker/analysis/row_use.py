@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable
 
-from pystep_worker.analysis.module import Module, bound_name, text_constant
+from pystep_worker.analysis.module import Definition, Module, bound_name, text_constant
 
 # Ways to a function's variables that do not spell their names.
 _INTROSPECTION = frozenset(
@@ -26,7 +26,7 @@ def introspects(nodes: Iterable[ast.AST]) -> bool:
 class RowUse:
     """Of a `process` that reaches its row by constant keys only, and perhaps passes it on."""
 
-    def __init__(self, function: ast.FunctionDef, row: str) -> None:
+    def __init__(self, function: Definition, row: str) -> None:
         self.function = function
         self.row = row
         self.keys: set[str] = set()

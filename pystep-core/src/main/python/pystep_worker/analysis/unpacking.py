@@ -30,6 +30,8 @@ def unpack(
     use: RowUse, fields: Sequence[str], mutable: Collection[str], one_row: bool
 ) -> Unpacking | None:
     """`one_row` says that each call must return one row. `mutable` fields can change in place."""
+    if not isinstance(use.function, ast.FunctionDef):
+        return None
     if sum(isinstance(node, ast.arg) for node in ast.walk(use.function.args)) != 1:
         return None
     for as_tuples in (True, False) if one_row else (False,):

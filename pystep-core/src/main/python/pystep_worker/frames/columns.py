@@ -9,7 +9,7 @@ from typing import Any
 
 from pystep_worker.errors import Misfit, show
 from pystep_worker.frames import library_of
-from pystep_worker.values import plain
+from pystep_worker.values import Unreadable, plain
 
 
 def is_missing(value: Any) -> bool:
@@ -92,6 +92,6 @@ def as_list(column: Any) -> list[Any]:
     try:
         return arrow.python_values(column)
     except (OverflowError, ValueError) as error:
-        raise Misfit(
-            f"Python cannot hold a value of the result ({error}): declare its type"
-        ) from None
+        if len(column) > 1:
+            return as_list(column[: len(column) // 2]) + as_list(column[len(column) // 2 :])
+        return [Unreadable(f"Python cannot hold this value ({error}): declare its type", 0)]

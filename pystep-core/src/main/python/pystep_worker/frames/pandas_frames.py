@@ -8,6 +8,7 @@ from typing import Any
 
 from pystep_worker.frames import arrow, needs
 from pystep_worker.frames.given import Given
+from pystep_worker.frames.nans import marked
 from pystep_worker.inputs import Batch, InputField
 from pystep_worker.types import View
 from pystep_worker.types.temporal import zone_named
@@ -74,7 +75,7 @@ class PandasFrames:
             masked = pandas.arrays.BooleanArray if kind == "boolean" else pandas.arrays.IntegerArray
             return masked(values, array.is_null().to_numpy()) if has_nulls else values
         if kind == "float" or (kind == "decimal" and self._view.decimals_as_float):
-            return given.arrow(field.name).cast(pa.float64()).to_numpy()
+            return marked(given.arrow(field.name).cast(pa.float64()))
         if kind in ("date", "timestamp", "instant", "duration"):
             # Else some value is past pandas' range, and the column holds objects.
             with contextlib.suppress(pa.ArrowInvalid):

@@ -1,52 +1,103 @@
-"""Walks over a worker's batches one call at a time. A partition may go on through many batches."""
+"""The rows of one call. A partition may go on through many batches."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+import pickle
+from collections.abc import Callable, Iterator
+from typing import IO, Any
 
 from pystep_worker.frames import needs
 from pystep_worker.frames.given import Given, Segment
 from pystep_worker.inputs import Batch
 
 
-class Cursor:
-    def __init__(self, batch: Batch, advance: Callable[[], Batch]) -> None:
-        """`advance` answers the current batch, and gives the next."""
-        self.batch = batch
-        #: The next row to be taken.
-        self.at = 0
-        #: The current call's first row; 0 also if that was in an earlier batch.
-        self.first = 0
-        self._advance = advance
-        self._ends = iter(batch.ends)
-        self._end: int | None = 0
+class Call:
+    """`batch`, `start` and `end` tell where the call is in the last batch that it has reached."""
 
-    def next_call(self) -> bool:
-        """Moves on to the next call, if this batch has one."""
-        self.first = self.at
-        self._end = next(self._ends, None)
-        return self.at < self.batch.count or self._end is not None
+    def __init__(
+        self,
+        batch: Batch,
+        start: int,
+        end: int | None,
+        advance: Callable[[], Batch],
+        repeatable: bool,
+    ) -> None:
+        """`end` is None if the call goes on. `advance` answers a batch, and gives the next."""
+        self.batch = batch
+        self.start = start
+        self.end = end
+        #: Whether a script has had these rows, and may have changed them.
+        self.used = False
+        self._advance = advance
+        self._repeatable = repeatable
+        self._earlier: IO[bytes] | None = None
+        self._earlier_count = 0
+
+    @property
+    def rows(self) -> range:
+        return range(self.start, self.batch.count if self.end is None else self.end)
+
+    def read(self) -> Cursor:
+        """From the call's first row."""
+        used, self.used = self.used, True
+        return Cursor(self._segments(used))
+
+    def halves(self) -> Iterator[Call]:
+        middle = (self.start + self.rows.stop) // 2
+        for start, end in ((self.start, middle), (middle, self.end)):
+            half = Call(self.batch, start, end, self._advance, False)
+            half.used = True
+            yield half
+
+    def skip(self) -> None:
+        self._repeatable = False
+        while self.end is None:
+            self._go_on()
+        if self._earlier:
+            self._earlier.close()
+
+    def _segments(self, anew: bool) -> Iterator[Segment]:
+        if self._earlier:
+            self._earlier.seek(0)
+            for _ in range(self._earlier_count):
+                start, parts = pickle.load(self._earlier)
+                batch = Batch(self.batch.fields, parts, lazy=True)
+                yield batch, start, batch.count
+        yield self.batch.anew() if anew else self.batch, self.start, self.rows.stop
+        while self.end is None:
+            self._go_on()
+            yield self.batch, 0, self.rows.stop
+
+    def _go_on(self) -> None:
+        if self._repeatable:
+            import tempfile
+
+            # On disk, since a partition may exceed memory.
+            self._earlier = self._earlier or tempfile.TemporaryFile()  # noqa: SIM115
+            pickle.dump((self.start, self.batch.parts), self._earlier)
+            self._earlier_count += 1
+        self.batch = self._advance()
+        self.start, self.end = 0, next(iter(self.batch.ends), None)
+
+
+class Cursor:
+    def __init__(self, segments: Iterator[Segment]) -> None:
+        self._segments = segments
+        #: What is left of the current batch.
+        self.rest = next(segments)
 
     def take(self, limit: int | None = None) -> Given:
         """So many of the call's rows, or all that remain."""
-        segments: list[Segment] = []
+        taken: list[Segment] = []
         while True:
-            end = self.batch.count if self._end is None else self._end
-            stop = end if limit is None else min(end, self.at + limit)
-            segments.append((self.batch, self.at, stop))
-            limit = None if limit is None else limit - (stop - self.at)
-            self.at = stop
-            if limit == 0 or self._end is not None:
-                return Given([each for each in segments if each[2] > each[1]] or segments)
-            self.batch = self._advance()
-            self.at = self.first = 0
-            self._ends = iter(self.batch.ends)
-            self._end = next(self._ends, None)
-
-    def skip_rest(self) -> None:
-        while self.take(10_000).count:
-            pass
+            batch, start, end = self.rest
+            stop = end if limit is None else min(end, start + limit)
+            taken.append((batch, start, stop))
+            limit = None if limit is None else limit - (stop - start)
+            following = None if limit == 0 else next(self._segments, None)
+            self.rest = following or (batch, stop, end)
+            if not following:
+                return Given([each for each in taken if each[2] > each[1]] or taken[:1])
 
 
 class ChunkReader:

@@ -1,111 +1,149 @@
-"""Tells which values of a result's column are still those that the script was given."""
+"""Gives back the originals of the values that a script returns as it got them."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from pystep_worker.frames.columns import as_list, is_missing, joined
+from pystep_worker.errors import Misfit
+from pystep_worker.frames.blocks import Block
+from pystep_worker.frames.columns import as_list, joined
 from pystep_worker.frames.gathered import finished
 from pystep_worker.frames.given import Given, arrow_of
 from pystep_worker.inputs import Batch
-from pystep_worker.values import Unreadable, same
+from pystep_worker.records import Kept
+from pystep_worker.values import Unreadable, plain, why_unreadable
 
 
-def is_delicate(batch: Batch, name: str, in_pandas: bool) -> bool:
-    """Whether the structure shows the field with a loss, so that only its original is exact."""
-    if (name, "delicate") not in batch.cache:
-        field = batch.fields[name]
-        delicate = not field.exact
-        if in_pandas and field.type.described["kind"] == "float":
-            from pystep_worker.frames.arrow import compute
-
-            delicate = delicate or bool(compute.any(compute.is_nan(arrow_of(batch, name))).as_py())
-        batch.cache[name, "delicate"] = delicate
-    return bool(batch.cache[name, "delicate"])
-
-
-def unchanged(column: Any, given: Given, name: str, in_pandas: bool) -> bool | list[bool]:
-    """All, none that matter, or a flag for each value. The column has the given rows' length."""
-    column = joined([column])
-    batch = given.segments[0][0]
-    delicate = any(is_delicate(each, name, in_pandas) for each, _, _ in given.segments)
-    if type(column) is list:
-        if not (delicate or Unreadable.any_made):
-            return False
-        flags = list(map(same, column, given.pristine(name)))
-        return all(flags) or (any(flags) and flags)
-    from pystep_worker.frames.arrow import cast_exactly, compute, is_readable, pa
-
-    if not is_readable(batch.fields[name].seen.described):
-        return False
-    original = given.arrow(name)
-    if in_pandas and pa.types.is_floating(original.type):
-        original = compute.if_else(compute.is_nan(original), None, original)
-    elif in_pandas and pa.types.is_timestamp(column.type) and column.type.tz is None:
-        naive_utc = batch.fields[name].view.datetimes == "naive-utc"
-        if getattr(original.type, "tz", None):
-            original = (
-                original.cast(pa.timestamp(original.type.unit))
-                if naive_utc
-                else compute.local_timestamp(original)
-            )
-    column = cast_exactly(
-        pa.chunked_array(getattr(column, "chunks", [column]), column.type), original.type
-    )
-    if column is None:
-        return False
-    if column.equals(original) and not _differs_in_sign(column, original):
-        return True
-    if not delicate or original.type.num_fields:
-        return False
-    both_null = compute.and_(column.is_null(), original.is_null())
-    flags = as_list(compute.or_(both_null, compute.equal(column, original).fill_null(False)))
-    return any(flags) and flags
-
-
-def _differs_in_sign(column: Any, original: Any) -> bool:
-    """Arrow takes -0.0 for 0.0."""
-    from pystep_worker.frames.arrow import compute, pa
-
-    if not pa.types.is_floating(column.type):
-        return False
-    return not compute.atan2(column, -1.0).equals(compute.atan2(original, -1.0))
-
-
-def is_reordered(columns: dict[str, Any], given: Given) -> bool:
-    """Whether some field has its values in another order, and none proves that the rows stayed."""
-    permuted = False
+def restored(
+    columns: dict[str, Any], block: Block, given: Given, in_pandas: bool, by_row: bool
+) -> dict[str, Any]:
+    """With `by_row`, a value that is still its own row's becomes Kept."""
     fields = given.segments[0][0].fields
-    for name in (name for name in columns if name in fields and fields[name].exact):
-        after = list(map(_comparable, as_list(finished(joined([columns[name]]), fields[name]))))
-        before = list(map(_comparable, given.values(name)))
-        if after == before and len(set(before)) == len(before):
-            return False
-        permuted = permuted or (after != before and sorted(after) == sorted(before))
-    return permuted
+    exact = dict(columns)
+    for name in columns if any(_delicate(each) for each, _, _ in given.segments) else ():
+        if not any(name in _delicate(each) for each, _, _ in given.segments):
+            continue
+        if in_pandas and fields[name].seen.described["kind"] == "float":
+            from pystep_worker.frames.nans import unmarked
+
+            exact[name] = unmarked(columns[name])
+        if not fields[name].exact or (by_row and type(joined([exact[name]])) is list):
+            exact[name] = _with_originals(name, exact, block, given, by_row)
+    return exact
 
 
-def _comparable(value: Any) -> str:
-    return "None" if type(value) is Unreadable or value != value else repr(value)
+def _delicate(batch: Batch) -> set[str]:
+    """The fields that a script may see with a loss, so that only their originals are exact."""
+    if "delicate" not in batch.cache:
+        batch.cache["delicate"] = {
+            name
+            for name, field in batch.fields.items()
+            if not field.exact
+            or _has_nan(batch, name)
+            or (Unreadable.any_made and Unreadable in map(type, batch.columns.get(name, ())))
+        }
+    names: set[str] = batch.cache["delicate"]
+    return names
 
 
-def source_rows(index: Any, columns: dict[str, Any], count: int, given: Given) -> Sequence[int]:
-    """For each of so many results the given row that it seems to be; none if that is unknown."""
-    if index is not None and index.dtype.kind == "i":
-        rows: list[int] = (index - given.first_label).tolist()
-        if rows != list(range(count)):
-            return rows
-    # Numbered from 0, or not at all, as rows also are after a sort or a filter.
-    return range(count) if count == given.count and not is_reordered(columns, given) else ()
+def _has_nan(batch: Batch, name: str) -> bool:
+    if batch.fields[name].type.described["kind"] != "float" or (name, "arrow") not in batch.cache:
+        return False
+    from pystep_worker.frames.arrow import compute
+
+    return bool(compute.any(compute.is_nan(arrow_of(batch, name))).as_py())
 
 
-def restored(column: Any, rows: Sequence[int], given: Given, name: str, in_pandas: bool) -> Any:
-    """The column with the exact original of each value that its row still has."""
-    values = list(as_list(finished(joined([column]), given.segments[0][0].fields[name])))
-    before, exact = given.pristine(name), given.exact(name)
+def _values(column: Any, given: Given, name: str) -> list[Any]:
+    return as_list(finished(joined([column]), given.segments[0][0].fields[name]))
+
+
+def _with_originals(
+    name: str, columns: dict[str, Any], block: Block, given: Given, by_row: bool
+) -> list[Any]:
+    values, exact = _values(columns[name], given, name), given.exact(name)
+    after, before = _looks(values), _looks(given.pristine(name))
+    rows = _labelled_rows(block, given)
+    if rows is None:
+        rows = _rows_by_value(name, after, before, columns, given)
+    restored = list(values)
     for at, row in enumerate(rows):
-        if 0 <= row < given.count:
-            seen = None if in_pandas and is_missing(before[row]) else before[row]
-            values[at] = exact[row] if same(values[at], seen) else values[at]
-    return values
+        if 0 <= row < given.count and after[at] == before[row]:
+            restored[at] = Kept if by_row and row == at else exact[row]
+    return restored
+
+
+def _labelled_rows(block: Block, given: Given) -> Sequence[int] | None:
+    """Labels from 0 on tell nothing, since rows also have those after `reset_index`."""
+    if block.index is None or block.index.dtype.kind != "i":
+        return None
+    rows: list[int] = (block.index - given.first_label).tolist()
+    return None if rows == list(range(block.count)) else rows
+
+
+def _rows_by_value(
+    name: str, after: list[str], before: list[str], columns: dict[str, Any], given: Given
+) -> Sequence[int]:
+    """For each value a row that had it, or -1."""
+    in_place = range(given.count) if len(after) == given.count else ()
+    if Counter(after) - Counter(before):
+        # The script has computed values, and one that equals another row's is a coincidence.
+        return in_place
+    originals = _looks(given.exact(name))
+    rows = {look: row for row, look in enumerate(before)}
+    unclear = {look for look, was in zip(before, originals) if was != originals[rows[look]]}
+    if after == before and not unclear:
+        return in_place
+    others = [each for each in columns if each != name and each in given.segments[0][0].fields]
+    pairs = [(_looks(_values(columns[n], given, n)), _looks(given.pristine(n))) for n in others]
+    if any(new == old and len(set(old)) == len(old) for new, old in pairs):
+        return in_place
+    if unclear.isdisjoint(after):
+        return [rows[look] for look in after]
+    # Rows look alike in this field and differ in their originals, so the others must tell.
+    if after == before and all(new == old or sorted(new) != sorted(old) for new, old in pairs):
+        return in_place
+    for new, old in pairs:
+        places = {look: row for row, look in enumerate(old)}
+        found = [places.get(look, -1) for look in new]
+        if len(places) == len(old) and after == [row >= 0 and before[row] for row in found]:
+            return found
+    raise Misfit(
+        f"values of {name!r} that differ look the same to the script, and their rows cannot be"
+        " told: keep pandas' index, or do without `cast`, `decimals: float` or naive `datetimes`"
+    )
+
+
+def _looks(values: list[Any]) -> list[str]:
+    return list(map(_look, values))
+
+
+def _look(value: Any) -> str:
+    """Equal for two values that a script cannot tell apart, in any structure."""
+    if type(value) is Unreadable:
+        return f"{why_unreadable(value)} {value._position}"
+    if type(value) in (list, dict):
+        items = value.items() if type(value) is dict else enumerate(value)
+        return str([(_look(key), _look(each)) for key, each in items])
+    if hasattr(value, "isoformat"):
+        return f"{plain(value).isoformat()} {getattr(value, 'nanosecond', 0)}"
+    return repr(value)
+
+
+def is_unchanged(column: Any, given: Given, name: str) -> bool:
+    """Whether an Arrow array is the input's own, which then need not cross over again."""
+    fields = given.segments[0][0].fields
+    if type(column) is list or name not in fields or not fields[name].exact:
+        return False
+    from pystep_worker.frames.arrow import cast_exactly, compute, pa
+
+    original = given.arrow(name)
+    column = pa.chunked_array(getattr(column, "chunks", [column]), column.type)
+    column = cast_exactly(column, original.type)
+    if column is None or not column.equals(original):
+        return False
+    # Arrow takes -0.0 for 0.0.
+    is_float = pa.types.is_floating(column.type)
+    return not is_float or bool(compute.atan2(column, -1.0).equals(compute.atan2(original, -1.0)))

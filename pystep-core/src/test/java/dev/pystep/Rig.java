@@ -55,7 +55,7 @@ abstract class Rig {
             List<ByteBuffer> parts = new ArrayList<>();
             ObjectWriter.write(new ArrayList<>(columns.get(i)), type, parts);
             parts.replaceAll(part -> part.duplicate().order(ByteOrder.LITTLE_ENDIAN));
-            VectorReader.read(parts.iterator(), type, rows, target);
+            VectorReader.read(parts.iterator(), type, rows, Integer.MAX_VALUE, target);
         });
     }
 

@@ -3,6 +3,7 @@ package dev.pystep;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.time.Duration;
 import java.util.Map;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.junit.jupiter.api.Test;
@@ -57,5 +58,19 @@ class RowFunctionTest extends Rig {
         assertThatThrownBy(() -> python.open(
                         PythonStep.row("def process(row): return row").build(), INPUT))
                 .hasMessageContaining("`adds`");
+    }
+
+    @Test
+    void aNewWorkerTakesTheNextCallIfNoStateWasLost() {
+        String script = "import math\ndef process(row): return row['n'] or sum(range(10**12))";
+        PythonStep step = PythonStep.cell("m", script)
+                .type("integer")
+                .timeout(Duration.ofSeconds(1))
+                .build();
+        try (RowFunction function = python.open(step, schema("n: integer"))) {
+            assertThatThrownBy(() -> function.call(Map.of("n", 0)))
+                    .hasMessageContaining("row 1, script line 2: Timeout");
+            assertThat(function.call(Map.of("n", 5))).containsEntry("m", 5L);
+        }
     }
 }

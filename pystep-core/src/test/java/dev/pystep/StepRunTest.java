@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.pystep.PystepException.Code;
 import dev.pystep.internal.TempFolder;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.LockSupport;
@@ -148,9 +149,10 @@ class StepRunTest extends Rig {
     @CsvSource({
         "ctypes.string_at(0), SIGSEGV, 4",
         "os.abort(), SIGABRT, 4",
-        "os._exit(0), exit code 0, 0",
+        "os._exit(0), exit code 0, 4",
+        "'os.kill(os.getpid(), 15)', SIGTERM, 4",
         "'os.kill(os.getpid(), 9)', SIGKILL, 0",
-        "os.fork() and os._exit(3) or time.sleep(600), exit code 3, 0"
+        "os.fork() and os._exit(3) or time.sleep(600), exit code 3, 4"
     })
     void aDeadWorkerIsAnErrorWithItsRow(String death, String how, int line) {
         String script = "import ctypes, os, time\ndef process(row):\n    if row['n'] == 4321:\n        " + death;
@@ -196,14 +198,45 @@ class StepRunTest extends Rig {
 
     @Test
     void aScriptsChildrenEndWithTheRun() {
-        String script = "import subprocess\ndef process(row): return subprocess.Popen(['sleep', '600']).pid";
+        String script =
+                "import subprocess\ndef process(row): return subprocess.Popen(['sleep', '600'], start_new_session=True, env={}).pid";
         long pid = (Long) run(cell(script), numbers(0, 1)).get(0).get(1);
-        // A killed process that nobody has reaped yet has no command any more.
-        while (ProcessHandle.of(pid).flatMap(child -> child.info().command()).isPresent()) {
-            LockSupport.parkNanos(1_000_000);
+        assertThat(ProcessHandle.of(pid)).isEmpty();
+    }
+
+    @Test
+    void oneSlowRowDoesNotHoldUpTheOthers() {
+        // The first row ends only when the last has begun.
+        String script = """
+    import os, time
+    def process(row):
+        if row['n'] == 99:
+            os.mkdir(params['last'])
+        while row['n'] == 0 and not os.path.exists(params['last']):
+            time.sleep(0.01)
+        return 1
+    """;
+        try (TempFolder folder = TempFolder.create()) {
+            PythonStep.Builder step = cell(script).workers(2).batchSize(1).param("last", folder.path() + "/last");
+            assertThat(run(step, numbers(0, 100))).hasSize(100);
         }
-        assertThat(ProcessHandle.of(pid).flatMap(child -> child.info().command()))
-                .isEmpty();
+    }
+
+    @Test
+    void anErrorOutputNeedsAListenerThatTakesItsRows() {
+        assertThat(failure(cell("def process(row): return 1").errorOutput(), 1))
+                .hasMessageContaining("StepListener.failed");
+    }
+
+    @Test
+    void timeSpentWaitingForTheHostIsNoPartOfACall() throws InterruptedException {
+        String script = "def process(row):\n    for k in range(100_000):\n        yield {'k': k}";
+        try (StepRun run =
+                started(PythonStep.rows(script).returns("k", "integer").timeout(Duration.ofSeconds(2)), 1)) {
+            Thread.sleep(3000);
+            run.finish();
+            assertThat(drain(run)).hasSize(100_000);
+        }
     }
 
     @Test

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.pystep.pipeline.Secrets;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -39,6 +40,19 @@ final class Console {
                 new FileOutputStream(FileDescriptor.out),
                 new FileOutputStream(FileDescriptor.err),
                 System.getProperty("pystep.terminal", ""));
+    }
+
+    /** Writes data to standard output. */
+    void print(InputStream data) throws IOException {
+        clearStatus();
+        try (data) {
+            data.transferTo(out);
+        } catch (IOException e) {
+            if ("Broken pipe".equals(e.getMessage())) {
+                throw new ClosedPipe(e);
+            }
+            throw e;
+        }
     }
 
     PrintWriter textOut() {

@@ -47,6 +47,7 @@ final class InferCommand implements Runnable {
             if (step.python() != null) {
                 List<Schema> fields = progress.fieldsOf(step.name());
                 out.println("# " + quotedIfNeeded(step.name()));
+                progress.sayFailures(step.name());
                 declaration(step.python(), fields.get(0), fields.get(1)).forEach(out::println);
                 progress.of(step.name()).notes().stream()
                         .filter(note -> note.startsWith("field "))
@@ -58,6 +59,7 @@ final class InferCommand implements Runnable {
     private static List<String> declaration(PythonStep step, Schema input, Schema output) {
         Map<String, String> before = typesOf(input);
         Map<String, String> after = typesOf(output);
+        step.errorColumn().ifPresent(after::remove);
         if (step.mode() == Mode.CELL) {
             return after.containsKey(step.column())
                     ? List.of("type: " + quotedIfNeeded(after.get(step.column())))

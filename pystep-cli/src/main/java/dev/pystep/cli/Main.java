@@ -23,6 +23,8 @@ public final class Main implements CommandLine.IVersionProvider {
     static final int DONE = 0;
     static final int FAILED = 1;
     static final int WRONG = 2;
+    /** As shells report a program that SIGPIPE has ended. */
+    static final int PIPE_CLOSED = 128 + 13;
 
     @Option(
             names = "--debug",
@@ -68,6 +70,9 @@ public final class Main implements CommandLine.IVersionProvider {
     }
 
     private int explain(Exception failure, Console console, Progress progress) {
+        if (failure instanceof ClosedPipe) {
+            return PIPE_CLOSED;
+        }
         if (failure instanceof PystepException known) {
             console.say(String.valueOf(known.getMessage()));
         } else {

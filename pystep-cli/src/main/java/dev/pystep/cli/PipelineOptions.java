@@ -68,6 +68,13 @@ final class PipelineOptions {
         add(command, "cast", "NAME=TYPE", Map.class, "Converts what the script sees of a field; * is all.");
         add(command, "decimals", "KIND", String.class, "decimal (default) or float.");
         add(command, "timezone", "ZONE", String.class, "The zone in which the script sees instants.");
+        add(command, "error_output", "FILE", String.class, "Takes the rows that fail, and the run goes on.");
+        add(command, "error_column", "NAME", String.class, "Keeps rows that fail, with their error in this field.");
+        add(command, "max_errors", "N", String.class, "The most rows that may fail: a number, or a share as in 5%%.");
+        add(command, "isolate_errors", "", Boolean.class, "Finds the rows at fault in a batch that fails.");
+        add(command, "retries", "N", String.class, "Repeats a call that fails.");
+        add(command, "timeout", "SECONDS", String.class, "Fails a call that takes longer.");
+        add(command, "concurrency", "N", String.class, "The rows that an async def runs at once (default: 16).");
         add(command, "workers", "N", String.class, "auto (default), or a number of Python processes.");
         add(command, "batch_size", "N", String.class, "The most rows that a worker gets at once.");
         add(command, "python", "PYTHON", String.class, "An interpreter's name or path, or a virtual environment.");

@@ -3,6 +3,7 @@ package dev.pystep.cli;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.TextTable;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -35,11 +36,13 @@ final class PreviewCommand implements Runnable {
         Pipeline pipeline = options.read(console).withoutOutputs(true);
         Runs.supervise(pipeline, progress, run -> run.sample(Math.max(0, rows), console.in, this::show), () -> {});
         progress.inputNotes().forEach(console::say);
+        pipeline.steps().forEach(step -> progress.sayFailures(step.name()));
     }
 
     private void show(Path file, Format unused) throws IOException {
-        console.clearStatus();
+
         // A step may make more rows than it got.
-        console.out.write(TextTable.of(file, Math.max(rows, 100)).getBytes(StandardCharsets.UTF_8));
+        console.print(
+                new ByteArrayInputStream(TextTable.of(file, Math.max(rows, 100)).getBytes(StandardCharsets.UTF_8)));
     }
 }

@@ -33,6 +33,11 @@ final class Progress implements RunListener {
     }
 
     @Override
+    public String redact(String message) {
+        return console.secrets.mask(message);
+    }
+
+    @Override
     public synchronized void opened(String input, List<String> notes) {
         notes.forEach(note -> inputNotes.add(input + ": " + note));
     }
@@ -84,6 +89,20 @@ final class Progress implements RunListener {
     /** All zero for a step that did not start. */
     synchronized StepStats of(String step) {
         return latest.getOrDefault(step, new StepStats(step, 0, 0, 0, 0, Duration.ZERO, List.of()));
+    }
+
+    /** For a command that gives no summary. */
+    void sayFailures(String step) {
+        StepStats stats = of(step);
+        if (stats.rowsFailed() > 0) {
+            console.say(String.format(
+                    Locale.ROOT,
+                    "%s: %,d of %,d rows failed; %s",
+                    step,
+                    stats.rowsFailed(),
+                    stats.rowsIn(),
+                    stats.notes().get(stats.notes().size() - 1)));
+        }
     }
 
     synchronized List<String> inputNotes() {

@@ -41,10 +41,11 @@ record Report(
             StepStats stats = progress.of(step.name());
             console.say(String.format(
                     Locale.ROOT,
-                    "%s: %s in, %,d out, %s, %.1f s%s",
+                    "%s: %s in, %,d out, %s%s, %.1f s%s",
                     step.name(),
                     counted(stats.rowsIn(), "row"),
                     stats.rowsOut(),
+                    failedPart(step, stats),
                     step.sql() != null ? "SQL" : counted(stats.workers(), "worker"),
                     seconds(stats),
                     step.output() == null || step.output().path() == null
@@ -55,7 +56,17 @@ record Report(
         write(null);
     }
 
+    private static String failedPart(Pipeline.Step step, StepStats stats) {
+        String where =
+                step.errorOutput() == null ? "" : " → " + step.errorOutput().label();
+        return stats.rowsFailed() == 0 ? "" : String.format(Locale.ROOT, "%,d failed%s, ", stats.rowsFailed(), where);
+    }
+
     void failed(RuntimeException failure) {
+        if (failure instanceof ClosedPipe
+                && pipeline.steps().stream().flatMap(Pipeline.Step::outputs).count() > 1) {
+            console.say(failure.getMessage() + ", so the other outputs stay as they were");
+        }
         // How an input was read may be the very cause.
         progress.inputNotes().forEach(console::say);
         write(Objects.requireNonNullElse(failure.getMessage(), failure.toString()));

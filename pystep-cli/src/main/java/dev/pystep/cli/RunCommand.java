@@ -3,6 +3,7 @@ package dev.pystep.cli;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.TextTable;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -61,11 +62,11 @@ final class RunCommand implements Runnable {
     }
 
     private void print(Path file, Format format) throws IOException {
-        console.clearStatus();
-        if (console.outIsTerminal && format == Format.CSV) {
-            console.out.write(TextTable.of(file, TERMINAL_ROWS).getBytes(StandardCharsets.UTF_8));
-        } else {
-            Files.copy(file, console.out);
-        }
+        boolean asTable = console.outIsTerminal && format == Format.CSV;
+        console.print(
+                asTable
+                        ? new ByteArrayInputStream(
+                                TextTable.of(file, TERMINAL_ROWS).getBytes(StandardCharsets.UTF_8))
+                        : Files.newInputStream(file));
     }
 }

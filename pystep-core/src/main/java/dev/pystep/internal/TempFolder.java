@@ -1,15 +1,48 @@
 package dev.pystep.internal;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import dev.pystep.PystepException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.UserPrincipal;
 import java.util.Comparator;
+import java.util.Objects;
 import java.util.stream.Stream;
 
-/** A folder that only this user can enter, and that goes with all its files when closed. */
-public record TempFolder(Path path) implements AutoCloseable {
+/**
+ * A folder that only this user can enter, and that goes with all its files when closed. Its process holds a lock in it, so
+ * that the next folder to be made beside it can tell and clear that of a process that was killed.
+ */
+public final class TempFolder implements AutoCloseable {
+    private static final String LOCK = ".pystep-lock";
+    /** Starts the names of this process's folders, whose locks it would lose by merely looking at them. */
+    private static final String OURS = Integer.toHexString(Objects.hash(
+                    ProcessHandle.current().pid(),
+                    ProcessHandle.current().info().startInstant()))
+            + "-";
+
+    private final Path path;
+    private final FileChannel lock;
+
+    private TempFolder(Path path) throws IOException {
+        this.path = path;
+        Path unlocked = path.resolve(LOCK + ".new");
+        lock = FileChannel.open(unlocked, CREATE_NEW, WRITE);
+        try {
+            lock.tryLock();
+            Files.move(unlocked, path.resolve(LOCK));
+        } catch (IOException e) {
+            // A file system without locks: the folder serves, though nobody will dare to clear it.
+        }
+    }
+
     public static Path systemFolder() {
         return Path.of(System.getProperty("java.io.tmpdir")).toAbsolutePath();
     }
@@ -19,21 +52,67 @@ public record TempFolder(Path path) implements AutoCloseable {
     }
 
     public static TempFolder createIn(Path parent, String prefix) {
+        Path path = null;
         try {
-            return new TempFolder(Files.createTempDirectory(parent, prefix));
+            path = Files.createTempDirectory(parent, prefix + OURS);
+            clearAbandoned(parent, prefix, Files.getOwner(path));
+            return new TempFolder(path);
         } catch (IOException e) {
+            if (path != null) {
+                delete(path);
+            }
             throw new PystepException(
-                    PystepException.Code.ENVIRONMENT, "Cannot make a temporary folder in " + parent + ": " + e, e);
+                    PystepException.Code.ENVIRONMENT,
+                    "Cannot make a temporary folder in " + parent + ": " + e.getMessage(),
+                    e);
+        }
+    }
+
+    private static synchronized void clearAbandoned(Path parent, String prefix, UserPrincipal user) {
+        for (String name : Objects.requireNonNullElse(parent.toFile().list(), new String[0])) {
+            Path folder = name.startsWith(prefix) && !name.startsWith(prefix + OURS) ? parent.resolve(name) : null;
+            if (folder != null
+                    && Files.isDirectory(folder, NOFOLLOW_LINKS)
+                    && Files.isRegularFile(folder.resolve(LOCK), NOFOLLOW_LINKS)) {
+                try (FileChannel file = FileChannel.open(folder.resolve(LOCK), WRITE)) {
+                    // Another user could swap links into a folder of theirs while it is being cleared.
+                    if (Files.getOwner(folder, NOFOLLOW_LINKS).equals(user) && file.tryLock() != null) {
+                        delete(folder);
+                    }
+                } catch (IOException | OverlappingFileLockException e) {
+                    // It is another user's, or someone else is clearing it.
+                }
+            }
+        }
+    }
+
+    public Path path() {
+        return path;
+    }
+
+    /** The lock goes last, so that whatever is left can still be cleared later. */
+    private static void delete(Path folder) {
+        Path last = folder.resolve(LOCK);
+        // More than once, since a thread that is being cancelled may still add a file.
+        for (int round = 0; round < 3 && Files.exists(folder); round++) {
+            try (Stream<Path> files = Files.walk(folder)) {
+                files.sorted(Comparator.reverseOrder())
+                        .filter(file -> !file.equals(last))
+                        .forEach(file -> file.toFile().delete());
+                Files.deleteIfExists(last);
+                Files.deleteIfExists(folder);
+            } catch (IOException | UncheckedIOException e) {
+                // Another thread is closing it, or has: nothing here is worth failing a run for.
+            }
         }
     }
 
     @Override
     public void close() {
-        try (Stream<Path> files = Files.walk(path)) {
-            files.sorted(Comparator.reverseOrder())
-                    .forEach(file -> file.toFile().delete());
-        } catch (IOException | UncheckedIOException e) {
-            // Another thread is closing it, or has: nothing here is worth failing a run for.
+        try (lock) {
+            delete(path);
+        } catch (IOException e) {
+            // The lock has nothing to write.
         }
     }
 }

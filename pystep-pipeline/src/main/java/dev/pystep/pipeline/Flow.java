@@ -107,12 +107,7 @@ record Flow(
         if (sources.containsKey(name)) {
             read(source(name), reading);
         } else {
-            call(
-                    pipeline.steps().stream()
-                            .filter(step -> step.name().equals(name))
-                            .findAny()
-                            .orElseThrow(),
-                    reading);
+            call(pipeline.step(name), reading);
         }
     }
 

@@ -7,6 +7,7 @@ import dev.pystep.pipeline.files.Sql;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,9 +31,14 @@ public record Pipeline(Map<String, Place> inputs, List<Step> steps, List<Path> f
             List<String> from,
             Map<String, String> tables,
             List<SortKey> order,
-            @Nullable Place output) {
-        Step withOutput(@Nullable Place place) {
-            return new Step(name, python, sql, from, tables, order, place);
+            @Nullable Place output,
+            @Nullable Place errorOutput) {
+        Step withOutputs(@Nullable Place rows, @Nullable Place failed) {
+            return new Step(name, python, sql, from, tables, order, rows, failed);
+        }
+
+        public Stream<Place> outputs() {
+            return Stream.of(output, errorOutput).filter(Objects::nonNull);
         }
 
         long timesItReads(String source) {
@@ -63,6 +69,10 @@ public record Pipeline(Map<String, Place> inputs, List<Step> steps, List<Path> f
         return PipelineReader.read(file, arguments, secrets);
     }
 
+    Step step(String name) {
+        return steps.stream().filter(step -> step.name().equals(name)).findAny().orElseThrow();
+    }
+
     /** The same steps with no output but, if they are to be shown, the last one's rows as CSV on standard output. */
     public Pipeline withoutOutputs(boolean show) {
         Step last = steps.get(steps.size() - 1);
@@ -70,7 +80,7 @@ public record Pipeline(Map<String, Place> inputs, List<Step> steps, List<Path> f
         return new Pipeline(
                 inputs,
                 steps.stream()
-                        .map(step -> step.withOutput(show && step.equals(last) ? shown : null))
+                        .map(step -> step.withOutputs(show && step.equals(last) ? shown : null, null))
                         .toList(),
                 files);
     }
@@ -82,6 +92,6 @@ public record Pipeline(Map<String, Place> inputs, List<Step> steps, List<Path> f
 
     /** Refuses a path for one more output, such as a report, if writing it would harm the pipeline. */
     public void checkWritable(Path path) {
-        Targets.check(path.toString(), path, this, steps.size());
+        Targets.check(path.toString(), path, this, Integer.MAX_VALUE);
     }
 }

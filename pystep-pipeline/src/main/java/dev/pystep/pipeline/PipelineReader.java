@@ -125,7 +125,7 @@ final class PipelineReader {
             if (step.get("sql").isPresent()) {
                 Sql sql = new Sql(name, step.require("sql").text(), params.values());
                 List<String> from = names.stream().filter(sql::mentions).toList();
-                add(step, new Pipeline.Step(name, null, sql, from, Map.of(), List.of(), null), last);
+                add(step, new Pipeline.Step(name, null, sql, from, Map.of(), List.of(), null, null), last);
             } else {
                 addStep(step, name, builderOf(step), last);
             }
@@ -208,7 +208,10 @@ final class PipelineReader {
         } else if (step.get("from").isPresent()) {
             throw step.require("from").wrong("in mode table, `tables` takes the place of `from`");
         }
-        add(step, new Pipeline.Step(name, python, null, from, tables, StepSettings.order(step, python), null), last);
+        add(
+                step,
+                new Pipeline.Step(name, python, null, from, tables, StepSettings.order(step, python), null, null),
+                last);
     }
 
     private void addResources(Setting resources, PythonStep.Builder builder) {
@@ -236,7 +239,10 @@ final class PipelineReader {
         Place output = stated != null || replacement != null
                 ? places.output(stated, replacement)
                 : last ? places.standardOutput() : null;
-        steps.add(step.withOutput(output));
+        Place errors = setting.get("error_output")
+                .map(place -> places.output(place, null))
+                .orElse(null);
+        steps.add(step.withOutputs(output, errors));
     }
 
     private List<String> sourcesOf(Setting step) {

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Run implements AutoCloseable {
     private final Pipeline pipeline;
     private final RunListener listener;
+    private final ErrorOutputs errorOutputs;
     private final PythonRuntime python;
     private final TempFolder folder = TempFolder.create();
     private final Staging staging = new Staging();
@@ -32,7 +33,8 @@ public final class Run implements AutoCloseable {
     public Run(Pipeline pipeline, RunListener listener) {
         this.pipeline = pipeline;
         this.listener = listener;
-        python = PythonRuntime.start(listener);
+        errorOutputs = new ErrorOutputs(pipeline, listener, folder.path());
+        python = PythonRuntime.start(errorOutputs);
     }
 
     /** Compiles every script and parses every query, and runs none. */
@@ -63,6 +65,7 @@ public final class Run implements AutoCloseable {
                 }
             });
             new Flow(pipeline, sources, python, duck, staging, listener).run();
+            errorOutputs.write(staging, duck);
             return null;
         });
         staging.commit(standardOutput);
@@ -90,7 +93,8 @@ public final class Run implements AutoCloseable {
                         .forEach(python::check),
                 task -> new Thread(task).start());
         try (BufferAllocator allocator = new RootAllocator();
-                Duck duck = new Duck(folder, allocator)) {
+                Duck duck = new Duck(folder, allocator);
+                errorOutputs) {
             compiled.join();
             pipeline.steps().stream().map(Step::sql).filter(Objects::nonNull).forEach(sql -> sql.check(duck));
             return work.run(duck);

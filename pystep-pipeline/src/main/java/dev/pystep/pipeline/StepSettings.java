@@ -5,6 +5,7 @@ import dev.pystep.PythonStep;
 import dev.pystep.Structure;
 import dev.pystep.Table;
 import dev.pystep.pipeline.files.SortKey;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
@@ -57,6 +58,16 @@ final class StepSettings {
         KEYS.put(
                 "decimals",
                 (step, value) -> when(value.choice("decimal", "float").equals("float"), step::decimalsAsFloat));
+        KEYS.put("error_output", (step, value) -> step.errorOutput());
+        KEYS.put("error_column", (step, value) -> step.errorColumn(value.text()));
+        KEYS.put("max_errors", StepSettings::maxErrors);
+        KEYS.put("isolate_errors", (step, value) -> when(value.bool(), step::isolateErrors));
+        KEYS.put("retries", (step, value) -> step.retries(value.integer()));
+        KEYS.put(
+                "timeout",
+                (step, value) ->
+                        step.timeout(Duration.ofNanos(Math.round(1e9 * number(value, "", "a number of seconds")))));
+        KEYS.put("concurrency", (step, value) -> step.concurrency(value.integer()));
         KEYS.put("workers", (step, value) -> when(!value.text().equals("auto"), () -> step.workers(value.integer())));
     }
 
@@ -83,6 +94,21 @@ final class StepSettings {
                     return builder;
                 })));
         return builder;
+    }
+
+    private static void maxErrors(PythonStep.Builder step, Setting value) {
+        if (value.text().matches("\\d+")) {
+            step.maxErrors(value.integer());
+        } else {
+            step.maxErrorPercent(number(value, " ?%", "a number of rows, or a share such as 5%"));
+        }
+    }
+
+    private static double number(Setting value, String unit, String what) {
+        if (!value.text().matches("(\\d+\\.?\\d*|\\.\\d+)" + unit)) {
+            throw value.wrong("`" + value.key() + "` needs " + what + ", not '" + value.text() + "'");
+        }
+        return Double.parseDouble(value.text().replace("%", ""));
     }
 
     private static void readPrinted(Setting step, PythonStep.Builder builder) {

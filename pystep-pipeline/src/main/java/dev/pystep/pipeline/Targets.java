@@ -5,6 +5,7 @@ import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Staging;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Finds out, before any row runs, whether a pipeline's outputs can be written and would harm nothing. */
 final class Targets {
@@ -12,20 +13,22 @@ final class Targets {
 
     static void check(Pipeline pipeline) {
         boolean standardOutputTaken = false;
-        for (int i = 0; i < pipeline.steps().size(); i++) {
-            Place output = pipeline.steps().get(i).output();
-            if (output != null && output.path() != null) {
+        List<Place> outputs =
+                pipeline.steps().stream().flatMap(Pipeline.Step::outputs).toList();
+        for (int i = 0; i < outputs.size(); i++) {
+            Place output = outputs.get(i);
+            if (output.path() != null) {
                 check(output.label(), output.path(), pipeline, i);
-            } else if (output != null && standardOutputTaken) {
-                throw PystepException.invalid("Two steps write to standard output: give one an `output` file");
-            } else if (output != null) {
+            } else if (standardOutputTaken) {
+                throw PystepException.invalid("Two outputs go to standard output: give one of them a file");
+            } else {
                 standardOutputTaken = true;
             }
         }
     }
 
-    /** Checks one path against what the pipeline reads, and against the outputs of so many of its steps. */
-    static void check(String label, Path path, Pipeline pipeline, int steps) {
+    /** Checks one path against what the pipeline reads, and against so many of its outputs. */
+    static void check(String label, Path path, Pipeline pipeline, int outputs) {
         Path target = Staging.realPath(path);
         if (Files.isDirectory(target)) {
             throw refusal(label, "it is a folder");
@@ -36,10 +39,14 @@ final class Targets {
         if (pipeline.files().stream().map(Staging::realPath).anyMatch(target::equals)) {
             throw refusal(label, "the pipeline also reads it. Choose another name");
         }
-        for (Pipeline.Step step : pipeline.steps().subList(0, steps)) {
-            Path other = step.output() == null ? null : step.output().path();
-            if (other != null && Staging.realPath(other).equals(target)) {
-                throw refusal(label, "it is also the output of step '" + step.name() + "'");
+        int left = outputs;
+        for (Pipeline.Step step : pipeline.steps()) {
+            for (Place other : step.outputs().toList()) {
+                if (left-- > 0
+                        && other.path() != null
+                        && Staging.realPath(other.path()).equals(target)) {
+                    throw refusal(label, "it is also an output of step '" + step.name() + "'");
+                }
             }
         }
         Path folder = Staging.nearestFolder(target);

@@ -31,6 +31,17 @@ public final class Runs {
         return rows;
     }
 
+    /** The place of each chosen row in its source. */
+    public int[] places() {
+        int[] places = new int[rows];
+        for (int run = 0, to = 0; run < count; run++) {
+            for (int at = start(run); at < start(run) + length(run); at++) {
+                places[to++] = at;
+            }
+        }
+        return places;
+    }
+
     int count() {
         return count;
     }

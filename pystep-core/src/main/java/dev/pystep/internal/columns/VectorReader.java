@@ -1,5 +1,6 @@
 package dev.pystep.internal.columns;
 
+import dev.pystep.PystepException;
 import dev.pystep.internal.types.Kind;
 import dev.pystep.internal.types.ValueType;
 import java.nio.ByteBuffer;
@@ -11,7 +12,10 @@ import org.apache.arrow.vector.FieldVector;
 public final class VectorReader {
     private VectorReader() {}
 
-    public static void read(Iterator<ByteBuffer> parts, ValueType type, int rows, FieldVector target) {
+    /** {@code bytes} is the size of the message, which bounds what its counts may claim. */
+    public static void read(Iterator<ByteBuffer> parts, ValueType type, int rows, long bytes, FieldVector target) {
+        // Only nested structs without members take less than a bit a value.
+        check(rows <= 8 * bytes + (1 << 20));
         ByteBuffer validity = parts.next();
         if (type.kind() == Kind.OPAQUE) {
             // A script can make no other value of such a type.
@@ -40,6 +44,7 @@ public final class VectorReader {
                     parts,
                     type.children().get(i),
                     childRows,
+                    bytes,
                     target.getChildrenFromFields().get(i));
         }
     }
@@ -91,7 +96,13 @@ public final class VectorReader {
 
     private static void check(boolean wellFormed) {
         if (!wellFormed) {
-            throw new IllegalStateException("A worker sent a malformed column");
+            throw malformed();
         }
+    }
+
+    public static PystepException malformed() {
+        return new PystepException(
+                PystepException.Code.ENVIRONMENT,
+                "A Python worker sent a malformed column: does the script write to a descriptor that it did not open?");
     }
 }

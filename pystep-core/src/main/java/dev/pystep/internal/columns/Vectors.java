@@ -29,6 +29,11 @@ public final class Vectors {
         target.setRowCount(source.getRowCount());
     }
 
+    /** A further batch of the same buffers, to be closed by itself. */
+    public static VectorSchemaRoot shared(VectorSchemaRoot batch, BufferAllocator allocator) {
+        return build(batch.getSchema(), batch.getRowCount(), allocator, (i, to) -> share(batch.getVector(i), to));
+    }
+
     /** Fills one vector of a batch that is being built. */
     public interface Filler {
         void fill(int index, FieldVector target);
@@ -48,7 +53,22 @@ public final class Vectors {
         }
     }
 
-    static void fillWithNulls(FieldVector target, int rows) {
+    public static long bytesOf(VectorSchemaRoot batch) {
+        return bytesOf(batch.getFieldVectors());
+    }
+
+    private static long bytesOf(List<FieldVector> vectors) {
+        long bytes = 0;
+        for (FieldVector vector : vectors) {
+            for (ArrowBuf buffer : vector.getFieldBuffers()) {
+                bytes += buffer.writerIndex();
+            }
+            bytes += bytesOf(vector.getChildrenFromFields());
+        }
+        return bytes;
+    }
+
+    public static void fillWithNulls(FieldVector target, int rows) {
         target.setInitialCapacity(rows);
         target.allocateNew();
         target.setValueCount(rows);

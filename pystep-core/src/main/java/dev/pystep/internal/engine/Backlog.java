@@ -8,9 +8,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.jspecify.annotations.Nullable;
 
@@ -75,8 +73,7 @@ final class Backlog implements AutoCloseable {
             return 0;
         }
         VectorSchemaRoot first = batches.getFirst();
-        long bytesPerRow =
-                1 + first.getFieldVectors().stream().mapToLong(Backlog::bytesOf).sum() / first.getRowCount();
+        long bytesPerRow = 1 + Vectors.bytesOf(first) / first.getRowCount();
         long fitting = Math.max(1, MOST_BYTES / bytesPerRow);
         if (plan.spec().isPartitioned()) {
             return wholePartitions(Math.min(MOST_PARTITION_ROWS, fitting), now);
@@ -85,7 +82,9 @@ final class Backlog implements AutoCloseable {
             long wanted = Math.min(plan.spec().visibleBatchSize(), fitting);
             return (int) (added - taken >= wanted ? wanted : now ? added - taken : 0);
         }
-        return sizer.next(first.getRowCount() - takenOfFirst, bytesPerRow);
+        return sizer.overlaps()
+                ? sizer.waves(added - taken, fitting, now)
+                : sizer.next(first.getRowCount() - takenOfFirst, bytesPerRow);
     }
 
     /** A slice that ends within a partition binds the next to the same worker, so that is the last resort. */
@@ -150,15 +149,6 @@ final class Backlog implements AutoCloseable {
             batches.removeFirst().close();
         }
         return rows;
-    }
-
-    private static long bytesOf(FieldVector vector) {
-        return vector.getFieldBuffers().stream()
-                        .mapToLong(ArrowBuf::writerIndex)
-                        .sum()
-                + vector.getChildrenFromFields().stream()
-                        .mapToLong(Backlog::bytesOf)
-                        .sum();
     }
 
     @Override

@@ -11,12 +11,19 @@ final class BatchSizer {
     private static final int MAX_ROWS = 16_384;
     private static final long BYTES = 8 << 20;
     private static final int GROWTH = 16;
+    /** A batch ends with its slowest row, so one of rows that overlap should be long beside that. */
+    private static final int WAVES = 16;
 
     private final int limit;
+    private final int concurrency;
+    private final int workers;
     private final long targetNanos;
     private long rows = 1;
 
-    BatchSizer(StepSpec spec) {
+    BatchSizer(StepWorkers.Loaded step) {
+        StepSpec spec = step.plan().spec();
+        concurrency = step.concurrency();
+        workers = step.size();
         // The size of chunks is the script's business, and not that of a message.
         limit = spec.batchSize() == StepSpec.AUTO || spec.structure() == Structure.CHUNKS ? MAX_ROWS : spec.batchSize();
         // Frames cost some milliseconds for each message, however few its rows.
@@ -28,6 +35,17 @@ final class BatchSizer {
         long most = Math.max(1, Math.min(rows, BYTES / Math.max(1, bytesPerRow)));
         long shares = (left + most - 1) / most;
         return (int) ((left + shares - 1) / shares);
+    }
+
+    boolean overlaps() {
+        return concurrency > 1;
+    }
+
+    /** For rows that overlap: whole waves of them, and fewer near the end, so that the workers finish together. */
+    synchronized int waves(long left, long fitting, boolean now) {
+        long share = Math.min(Math.max(rows, (long) WAVES * concurrency), (left + workers - 1) / workers);
+        long wanted = Math.min((share + concurrency - 1) / concurrency * concurrency, Math.min(limit, fitting));
+        return (int) (left >= wanted ? wanted : now ? left : 0);
     }
 
     synchronized int rows() {

@@ -17,6 +17,8 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -36,6 +38,12 @@ public final class Engine implements StepRun {
     private final BatchSizer sizer;
     private final Backlog backlog;
     private final Pool pool;
+    private final ErrorCount errors;
+    private final FailedRows failedRows;
+    private final OpenCall openCall;
+    /** Else a partition's results stream out, since its failure would end the run anyway. */
+    private final boolean holdsCalls;
+
     private final Deque<InFlight> window = new ArrayDeque<>();
     private final List<String> notes = new ArrayList<>();
     private final long start = System.nanoTime();
@@ -45,7 +53,7 @@ public final class Engine implements StepRun {
     private long tasks;
     private long rowsIn;
     private long rowsOut;
-    private long rowsFailed;
+
     private boolean flushing;
     private boolean finished;
     private boolean closed;
@@ -57,7 +65,20 @@ public final class Engine implements StepRun {
         plan = step.plan();
         output = plan.declaredOutput();
         rowsIn = plan.spec().mode() == Mode.TABLE ? step.tables().rows() : 0;
-        sizer = new BatchSizer(plan.spec());
+        errors = new ErrorCount(plan.spec());
+        failedRows = new FailedRows(plan, allocator, listener);
+        if (plan.spec().errors().diverts()) {
+            try {
+                failedRows.announce();
+            } catch (RuntimeException e) {
+                step.workers().first().abort();
+                throw e;
+            }
+        }
+        openCall = new OpenCall(plan.schema(), allocator);
+        holdsCalls = plan.spec().errors().recovers()
+                || (plan.spec().mode() != Mode.PARTITION && plan.spec().mode() != Mode.TABLE);
+        sizer = new BatchSizer(step);
         backlog = new Backlog(plan, allocator, sizer);
         pool = new Pool(step, sizer);
         if (plan.spec().workers() == StepSpec.AUTO
@@ -113,55 +134,65 @@ public final class Engine implements StepRun {
             }
             pool.throwIfFailed();
             fillWindow();
+            VectorSchemaRoot results = null;
+            Spool.Entry released = openCall.release();
             InFlight oldest = window.peek();
-            if (oldest == null && finished && output == null) {
-                output = infer();
-            } else if (oldest == null) {
-                if (finished) {
-                    pool.finish();
+            if (released != null) {
+                try (Slice slice = released.slice()) {
+                    results = accept(released.piece(), slice);
                 }
-                return null;
-            } else {
-                Message answer = answer(oldest.task, oldest.slice, finished || flushing || backlog.isReady());
-                if (answer == null) {
+            } else if (oldest != null) {
+                boolean more = backlog.isReady();
+                boolean wait = finished || flushing || more;
+                Piece piece = answer(oldest.task, oldest.slice, () -> wait && !(more && pool.wants(window.size())));
+                if (piece == null && !wait) {
                     return null;
                 }
-                VectorSchemaRoot results = accept(oldest, new Piece(answer));
-                if (results != null) {
-                    return results;
-                }
+                results = piece == null ? null : take(piece, oldest.slice);
+            } else if (!finished) {
+                return null;
+            } else if (output == null) {
+                errors.checkShare(rowsIn);
+                output = infer();
+            } else {
+                errors.checkShare(rowsIn);
+                pool.finish();
+                return null;
+            }
+            if (results != null) {
+                return results;
             }
         }
     }
 
-    private @Nullable Message answer(Task task, @Nullable Slice slice, boolean wait) {
+    private @Nullable Piece answer(Task task, @Nullable Slice slice, BooleanSupplier wait) {
         try {
             return pool.answer(task, wait);
         } catch (WorkerDied died) {
-            throw step.workers().death(died, slice == null ? 0 : failedAt(slice, died.row()));
+            long row = slice == null ? 0 : slice.numberOf(died.row());
+            if (slice != null && row > 0) {
+                rowsIn = Math.max(rowsIn, slice.firstRow() + died.row());
+                errors.addFatal();
+            }
+            throw new PystepException(
+                    PystepException.Code.SCRIPT,
+                    step.lastFailure(died).at(plan.spec().name(), row));
         }
     }
 
-    /** Counts a failed row, and gives its number. */
-    private long failedAt(Slice slice, int row) {
-        long number = slice.numberOf(row);
-        if (number > 0) {
-            rowsFailed = 1;
-            rowsIn = Math.max(rowsIn, slice.firstRow() + row);
-        }
-        return number;
-    }
-
-    /** Two tasks a worker: the one it has, and one that is ready for it. The rest absorbs a host's pauses. */
     private void fillWindow() {
-        while (window.size() < 2 * pool.size() + 2) {
+        while (pool.wants(window.size())) {
             Slice slice = backlog.cut(flushing);
+            Spool.Entry draft = slice == null && output != null && drafts != null ? drafts.next() : null;
             if (slice != null) {
                 submit(slice, Message.Kind.BATCH, List.of(), step.crossing());
-            } else if (output != null && drafts != null && !drafts.isEmpty()) {
-                Drafts.Draft draft = drafts.next(plan.schema(), allocator);
-                List<ByteBuffer> leading = List.of(output.description(), draft.head(), draft.values());
-                submit(draft.slice(), Message.Kind.SETTLE, leading, output.retyped());
+            } else if (draft != null && output != null) {
+                Piece piece = draft.piece();
+                submit(
+                        draft.slice(),
+                        Message.Kind.SETTLE,
+                        List.of(output.description(), piece.head(), piece.failuresPart(), piece.draft()),
+                        output.retyped());
             } else {
                 return;
             }
@@ -179,44 +210,68 @@ public final class Engine implements StepRun {
         pool.submit(window.getLast().task);
     }
 
-    /** The piece's rows; null if it has none, or if they have to wait for their types. */
-    private @Nullable VectorSchemaRoot accept(InFlight oldest, Piece piece) {
-        if (oldest.task.kind == Message.Kind.BATCH) {
+    /** The next piece of the oldest task. */
+    private @Nullable VectorSchemaRoot take(Piece piece, Slice slice) {
+        if (!isSettling()) {
             rowsIn += piece.end() - piece.start();
         }
-        if (piece.failed()) {
-            rowFailure = step.workers().failure(piece.failure(), failedAt(oldest.slice, piece.end()));
+        try {
+            boolean held = holdsCalls && openCall.holds(piece, slice);
+            if (held) {
+                listener.progress(stats());
+            }
+            return held ? null : accept(piece, slice);
+        } finally {
+            if (piece.isLast()) {
+                window.removeFirst().slice.close();
+            }
         }
-        if (output != null) {
-            rowsOut += piece.results();
+    }
+
+    private boolean isSettling() {
+        return output != null && drafts != null;
+    }
+
+    /** The piece's rows; null if it has none, or if they have to wait for their types. */
+    private @Nullable VectorSchemaRoot accept(Piece piece, Slice slice) {
+        ErrorPolicy policy = plan.spec().errors();
+        for (int i = 0; i < piece.failures().size() && rowFailure == null; i++) {
+            rowFailure = errors.add(piece.failures().get(i), slice, isSettling());
+        }
+        if (rowFailure != null && policy.goesOn()) {
+            return null;
+        }
+        boolean keepsFailed = policy.column() != null && piece.failedRows() > 0;
+        if (output == null) {
+            drafts().add(piece, slice);
+        } else {
+            rowsOut += piece.results() + (keepsFailed ? piece.failedRows() : 0L);
+            if (policy.diverts() && piece.failedRows() > 0) {
+                failedRows.divert(piece, slice);
+            }
         }
         listener.progress(stats());
-        VectorSchemaRoot results = null;
-        if (piece.results() > 0 && output != null) {
-            results = output.join(piece, oldest.slice.rows(), allocator);
-        } else if (output == null) {
-            drafts().add(piece, oldest.slice);
+        if (output == null || (piece.results() == 0 && !keepsFailed)) {
+            return null;
         }
-        if (oldest.task.endsWith(piece.message())) {
-            window.removeFirst().slice.close();
-        }
-        return results;
+        VectorSchemaRoot results = output.join(piece, slice.rows(), allocator);
+        return keepsFailed ? failedRows.merge(results, output, piece, slice) : results;
     }
 
     private Drafts drafts() {
         if (drafts == null) {
-            drafts = new Drafts();
+            drafts = new Drafts(plan.schema(), allocator);
         }
         return drafts;
     }
 
     private Output infer() {
-        Task task = new Task(drafts().rewind(), tasks++, null);
+        Task task = new Task(drafts().question(), tasks++, null);
         pool.submit(task);
         JsonNode reply = Json.parse(
-                Objects.requireNonNull(answer(task, null, true)).parts().get(0));
+                Objects.requireNonNull(answer(task, null, () -> true)).evidence());
         reply.path("notes").forEach(note -> notes.add(note.asText()));
-        return plan.inferredOutput(reply.path("fields"), !drafts().isEmpty());
+        return plan.inferredOutput(reply.path("fields"), drafts().anyResult());
     }
 
     @Override
@@ -227,7 +282,8 @@ public final class Engine implements StepRun {
     @Override
     public StepStats stats() {
         Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
-        return new StepStats(plan.spec().name(), rowsIn, rowsOut, rowsFailed, pool.started(), elapsed, notes);
+        List<String> all = Stream.concat(notes.stream(), errors.note().stream()).toList();
+        return new StepStats(plan.spec().name(), rowsIn, rowsOut, errors.rows(), pool.started(), elapsed, all);
     }
 
     @Override
@@ -238,6 +294,7 @@ public final class Engine implements StepRun {
         closed = true;
         pool.close();
         backlog.close();
+        openCall.close();
         window.forEach(each -> each.slice.close());
         window.clear();
         if (drafts != null) {

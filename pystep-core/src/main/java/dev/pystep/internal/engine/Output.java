@@ -1,5 +1,6 @@
 package dev.pystep.internal.engine;
 
+import dev.pystep.FieldTypes;
 import dev.pystep.internal.columns.Parts;
 import dev.pystep.internal.columns.Runs;
 import dev.pystep.internal.columns.Splice;
@@ -11,9 +12,12 @@ import java.nio.ByteBuffer;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -29,9 +33,12 @@ final class Output {
     private final Schema schema;
     private @Nullable ByteBuffer description;
 
-    Output(List<Column> columns) {
+    /** The error column, if there is one, follows the others. */
+    Output(List<Column> columns, @Nullable String errorColumn) {
         this.columns = columns;
-        schema = new Schema(columns.stream().map(column -> column.type.field()).toList());
+        Stream<Field> error = Stream.ofNullable(errorColumn).map(name -> FieldTypes.field(name, "string"));
+        schema = new Schema(Stream.concat(columns.stream().map(column -> column.type.field()), error)
+                .toList());
     }
 
     List<Column> columns() {
@@ -73,26 +80,44 @@ final class Output {
     VectorSchemaRoot join(Piece piece, VectorSchemaRoot input, BufferAllocator allocator) {
         Iterator<ByteBuffer> parts = piece.columnParts();
         Runs sources = piece.sourceRows();
+        long bytes = piece.message().size();
         return Vectors.build(schema, piece.results(), allocator, (i, target) -> {
+            if (i == columns.size() || piece.results() == 0) {
+                Vectors.fillWithNulls(target, piece.results());
+                return;
+            }
             Column column = columns.get(i);
-            switch (piece.origin(i)) {
-                case NEW -> VectorReader.read(parts, column.type, piece.results(), target);
-                case KEPT -> Splice.copy(List.of(input.getVector(column.position)), sources, target);
-                case MIXED -> mix(piece, parts, column, input.getVector(column.position), target);
+            try {
+                switch (piece.origin(i)) {
+                    case NEW -> VectorReader.read(parts, column.type, piece.results(), bytes, target);
+                    case KEPT -> Splice.copy(List.of(own(column, input)), sources, target);
+                    case MIXED -> mix(piece, parts, column, own(column, input), target);
+                }
+            } catch (IndexOutOfBoundsException | NoSuchElementException | ArithmeticException e) {
+                throw VectorReader.malformed();
             }
         });
+    }
+
+    private static FieldVector own(Column column, VectorSchemaRoot input) {
+        if (column.position < 0 || column.retyped || input.getRowCount() == 0) {
+            throw VectorReader.malformed();
+        }
+        return input.getVector(column.position);
     }
 
     private static void mix(
             Piece piece, Iterator<ByteBuffer> parts, Column column, FieldVector input, FieldVector target) {
         ByteBuffer kept = parts.next();
+        int[] sources = piece.sourceRows().places();
         Runs runs = new Runs();
-        for (int result = 0; result < piece.results(); result++) {
+        for (int result = 0; result < sources.length; result++) {
             boolean isKept = Parts.bit(kept, result);
-            runs.add(isKept ? 0 : 1, isKept ? piece.sourceRow(result) : result, 1);
+            runs.add(isKept ? 0 : 1, isKept ? sources[result] : result, 1);
         }
         try (FieldVector changed = column.type.field().createVector(target.getAllocator())) {
-            VectorReader.read(parts, column.type, piece.results(), changed);
+            VectorReader.read(
+                    parts, column.type, piece.results(), piece.message().size(), changed);
             Splice.copy(List.of(input, changed), runs, target);
         }
     }

@@ -1,19 +1,90 @@
 package dev.pystep.internal.engine;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import dev.pystep.internal.columns.Parts;
 import dev.pystep.internal.columns.Runs;
 import dev.pystep.internal.worker.Json;
 import dev.pystep.internal.worker.Message;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Iterator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** A RESULT or DRAFT message: what came of some consecutive rows of a batch. */
-record Piece(Message message) {
+/**
+ * A RESULT or DRAFT message: what came of some consecutive rows of a batch. It holds any number of whole calls, or else
+ * a part of one call and nothing more.
+ */
+record Piece(Message message, List<Failure> failures) {
+    private static final int LAST = 1;
+    private static final int OPEN = 2;
+    private static final int VOID = 4;
+
     /** Where the values of an output field are. */
     enum Origin {
         NEW,
         KEPT,
         MIXED
+    }
+
+    static Piece of(Message message) {
+        List<Failure> failures = new ArrayList<>();
+        if (message.parts().get(1).hasRemaining()) {
+            Json.parse(message.parts().get(1)).forEach(told -> failures.add(Failure.of(told)));
+        }
+        return new Piece(message, failures);
+    }
+
+    /**
+     * A piece that can be relied on to go on where the one before it ended, and to stay within a batch of so many rows.
+     *
+     * @throws IllegalArgumentException for any other message
+     */
+    static Piece checked(Message message, int start, int rows) {
+        boolean isResult = message.kind() == Message.Kind.RESULT;
+        check((isResult || message.kind() == Message.Kind.DRAFT)
+                && message.parts().size() >= 4
+                && message.parts().get(0).remaining() == 16);
+        Piece piece = of(message);
+        check((start < 0 ? piece.start() >= 0 : piece.start() == start)
+                && piece.start() <= piece.end()
+                && piece.end() <= rows
+                && piece.results() >= 0);
+        int at = piece.start();
+        for (Failure failure : piece.failures) {
+            check(at <= failure.start() && failure.start() <= failure.end() && failure.end() <= piece.end());
+            at = failure.end();
+        }
+        ByteBuffer sources = message.parts().get(2);
+        if (isResult && sources.hasRemaining()) {
+            check(sources.remaining() == 4L * piece.results());
+            for (int i = 0; i < piece.results(); i++) {
+                check(sources.getInt(4 * i) >= 0 && sources.getInt(4 * i) < Math.max(rows, 1));
+            }
+        } else if (isResult) {
+            check(piece.results() == 0 || piece.results() == piece.end() - piece.start() - piece.failedRows());
+        }
+        return piece;
+    }
+
+    private static void check(boolean wellFormed) {
+        if (!wellFormed) {
+            throw new IllegalArgumentException("its answer does not fit its batch");
+        }
+    }
+
+    /** The same rows with no result; and with this failure for all of them, if there is one. */
+    Piece emptied(@Nullable Failure failure) {
+        List<Failure> all = failure == null ? List.of() : List.of(failure.over(start(), end()));
+        List<ByteBuffer> parts = new ArrayList<>(message.parts());
+        parts.set(0, Parts.allocate(16).putInt(0, start()).putInt(4, end()).putInt(12, head().getInt(12)));
+        parts.set(
+                1,
+                all.isEmpty()
+                        ? Parts.EMPTY
+                        : Json.part(all.stream().map(Failure::told).toList()));
+        parts.set(2, Parts.EMPTY);
+        parts.set(3, Parts.EMPTY);
+        return new Piece(new Message(message.kind(), parts), all);
     }
 
     ByteBuffer head() {
@@ -25,7 +96,7 @@ record Piece(Message message) {
         return head().getInt(0);
     }
 
-    /** The row after the last one that it answers, which is the one that failed if any did. */
+    /** The row after the last one that it answers. */
     int end() {
         return head().getInt(4);
     }
@@ -36,32 +107,47 @@ record Piece(Message message) {
 
     /** Whether its task has no further answer. */
     boolean isLast() {
-        return head().getInt(12) != 0;
+        return (head().getInt(12) & LAST) != 0;
     }
 
-    boolean failed() {
-        return message.parts().get(1).hasRemaining();
+    /** Whether its call goes on in the next piece. */
+    boolean isOpen() {
+        return (head().getInt(12) & OPEN) != 0;
     }
 
-    JsonNode failure() {
-        return Json.parse(message.parts().get(1));
+    /** Whether its call starts again, so that what it gave before does not count. */
+    boolean isVoid() {
+        return (head().getInt(12) & VOID) != 0;
     }
 
-    /** The batch's row that a result came from. */
-    int sourceRow(int result) {
-        ByteBuffer rows = message.parts().get(2);
-        return rows.hasRemaining() ? rows.getInt(4 * result) : start() + result;
+    int failedRows() {
+        int rows = 0;
+        for (Failure failure : failures) {
+            rows += failure.end() - failure.start();
+        }
+        return rows;
     }
 
+    ByteBuffer failuresPart() {
+        return message.parts().get(1);
+    }
+
+    /** The batch's row that each result came from. */
     Runs sourceRows() {
-        if (!message.parts().get(2).hasRemaining()) {
-            return Runs.range(start(), results());
-        }
         Runs runs = new Runs();
-        for (int result = 0; result < results(); result++) {
-            runs.add(0, sourceRow(result), 1);
+        ByteBuffer rows = message.parts().get(2);
+        if (rows.hasRemaining() || results() == 0) {
+            for (int result = 0; result < results(); result++) {
+                runs.add(0, rows.getInt(4 * result), 1);
+            }
+            return runs;
         }
-        return runs;
+        int at = start();
+        for (Failure failure : failures) {
+            runs.add(0, at, failure.start() - at);
+            at = failure.end();
+        }
+        return runs.add(0, at, end() - at);
     }
 
     Origin origin(int field) {
@@ -74,6 +160,11 @@ record Piece(Message message) {
 
     Iterator<ByteBuffer> columnParts() {
         return message.parts().listIterator(4);
+    }
+
+    /** So many parts from the end. */
+    Iterator<ByteBuffer> lastParts(int count) {
+        return message.parts().listIterator(message.parts().size() - count);
     }
 
     /** Of a draft: what its values say about their types. Only a worker can read it. */

@@ -40,6 +40,9 @@ final class Plan {
                 .toList();
         input.forEach(type -> positions.put(type.field().getName(), positions.size()));
         checkSources();
+        requireFree(positions.keySet().stream()
+                .filter(name -> !spec.drop().contains(name))
+                .toList());
         boolean annotated = spec.mode() == Mode.CELL && spec.declared().isEmpty() && annotation != null;
         declared = annotated ? Map.of(spec.column(), annotation) : spec.declared();
 
@@ -77,6 +80,14 @@ final class Plan {
             if (spec.options().get(key) instanceof String field) {
                 requireKnown("take its `" + key + "` from", List.of(field), positions.keySet());
             }
+        }
+    }
+
+    private void requireFree(Collection<String> names) {
+        String column = spec.errors().column();
+        if (column != null && names.contains(column)) {
+            throw PystepException.invalid("Step '" + spec.name() + "' has a field '" + column
+                    + "' already: give `error_column` another name");
         }
     }
 
@@ -132,7 +143,8 @@ final class Plan {
         for (String name : names) {
             columns.add(column(name, types.get(name), spec.mode() != Mode.CELL || types.containsKey(name)));
         }
-        Output result = new Output(columns);
+        requireFree(names);
+        Output result = new Output(columns, spec.errors().column());
         Fields.check(result.schema().getFields(), "The output of step '" + spec.name() + "'");
         return result;
     }

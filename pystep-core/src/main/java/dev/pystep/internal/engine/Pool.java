@@ -9,6 +9,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 final class Pool implements AutoCloseable {
     /** A worker waits with further answers to a task until the host has taken one of these. */
     private static final int ANSWERS_AHEAD = 2;
+
+    private static final long FEW_BYTES = 32 << 20;
+    private static final long MOST_BYTES = 256 << 20;
     // Under `workers: auto`, a small job is done before a second worker could have started.
     private static final long ROWS_FOR_ONE = 10_000;
     private static final long NANOS_FOR_ONE = 30_000_000;
@@ -29,8 +33,12 @@ final class Pool implements AutoCloseable {
     private final List<Worker> started = new ArrayList<>();
     private long rowsSubmitted;
     private int threads;
+    private int lanes = 1;
+    /** The bytes of the rows and answers of the tasks that the host is not done with. */
+    private long held;
+
     private boolean wide;
-    /** The first task that failed. No later one starts: its rows would be called for nothing. */
+    /** The first task that ends the run. No later one starts: its rows would be called for nothing. */
     private long haltedAt = Long.MAX_VALUE;
 
     private boolean ending;
@@ -40,8 +48,7 @@ final class Pool implements AutoCloseable {
         this.step = step;
         this.sizer = sizer;
         int asked = step.plan().spec().workers();
-        int cores = Runtime.getRuntime().availableProcessors();
-        size = asked != StepSpec.AUTO ? asked : step.whySequential() == null ? cores : 1;
+        size = step.size();
         wide = asked != StepSpec.AUTO;
         started.add(step.workers().first());
         threads = size;
@@ -58,19 +65,35 @@ final class Pool implements AutoCloseable {
     }
 
     synchronized int started() {
-        return started.size();
+        return lanes;
     }
 
     synchronized void submit(Task task) {
         queue.add(task);
         rowsSubmitted += task.rows;
+        held += task.bytes;
         wide |= rowsSubmitted > ROWS_FOR_ONE;
         notifyAll();
     }
 
-    /** The task's next answer; null if there is none yet and the caller would rather not wait. */
-    synchronized @Nullable Message answer(Task task, boolean wait) throws WorkerDied {
-        while (failure == null && task.answers.isEmpty() && task.failure == null && task.death == null && wait) {
+    /**
+     * Whether to submit a further task while the host holds so many. Two a worker are enough, and a few more absorb the host's
+     * pauses; but one slow task must not leave the other workers idle.
+     */
+    synchronized boolean wants(int tasks) {
+        if (tasks < 2 * size + 2) {
+            return tasks < 2 || held < MOST_BYTES;
+        }
+        return size > 1 && queue.isEmpty() && held < FEW_BYTES && tasks < 256 * size;
+    }
+
+    /** The task's next answer; null if there is none by the time that the caller would rather not wait. */
+    synchronized @Nullable Piece answer(Task task, BooleanSupplier wait) throws WorkerDied {
+        while (failure == null
+                && task.answers.isEmpty()
+                && task.failure == null
+                && task.death == null
+                && wait.getAsBoolean()) {
             await(0);
         }
         throwIfFailed();
@@ -83,7 +106,9 @@ final class Pool implements AutoCloseable {
         if (task.answers.size() == ANSWERS_AHEAD) {
             notifyAll();
         }
-        return task.answers.poll();
+        Piece piece = task.answers.poll();
+        held -= piece == null ? 0 : piece.message().size() + (piece.isLast() ? task.bytes : 0);
+        return piece;
     }
 
     synchronized void throwIfFailed() {
@@ -120,21 +145,21 @@ final class Pool implements AutoCloseable {
 
     private void run(boolean first) {
         try {
-            Worker worker = first ? step.workers().first() : spawnWhenNeeded();
-            if (worker == null) {
+            if (!first && !isNeeded()) {
                 return;
             }
+            Lane lane = new Lane(step, first ? step.workers().first() : null, this::spawn);
             if (!first) {
-                step.workers().prepare(worker, step);
+                lane.start();
             }
             for (Task task = null; (task = take(task)) != null; ) {
-                if (!serve(worker, task)) {
+                if (!serve(lane, task)) {
                     return;
                 }
             }
-            worker.stop();
+            lane.stop();
         } catch (WorkerDied died) {
-            fail(step.workers().death(died, 0));
+            fail(step.workers().death(died));
         } catch (RuntimeException e) {
             fail(e);
         } catch (Error e) {
@@ -147,7 +172,8 @@ final class Pool implements AutoCloseable {
         }
     }
 
-    private synchronized @Nullable Worker spawnWhenNeeded() {
+    /** Waits until a further worker is worth starting, or the run has ended. */
+    private synchronized boolean isNeeded() {
         while (!wide && !ending && failure == null) {
             Task oldest = next(null);
             long patience = oldest == null ? 0 : oldest.created + NANOS_FOR_ONE - System.nanoTime();
@@ -156,9 +182,13 @@ final class Pool implements AutoCloseable {
                 await(patience);
             }
         }
-        if (!wide || failure != null) {
-            return null;
-        }
+        lanes += wide && failure == null ? 1 : 0;
+        return wide && failure == null;
+    }
+
+    private synchronized Worker spawn() {
+        throwIfFailed();
+        started.removeIf(Worker::hasEnded);
         Worker worker = step.workers().spawn();
         started.add(worker);
         return worker;
@@ -171,6 +201,9 @@ final class Pool implements AutoCloseable {
         throwIfFailed();
         Task task = next(before);
         queue.remove(task);
+        if (queue.isEmpty()) {
+            notifyAll();
+        }
         return task;
     }
 
@@ -185,23 +218,19 @@ final class Pool implements AutoCloseable {
     }
 
     /** Whether the worker is still there afterwards. */
-    private boolean serve(Worker worker, Task task) {
+    private boolean serve(Lane lane, Task task) {
         try {
             long start = System.nanoTime();
-            worker.send(Objects.requireNonNull(task.request));
+            long[] bytes = {0};
+            Message request = Objects.requireNonNull(task.request);
             task.request = null;
-            long bytes = 0;
-            Message answer;
-            boolean last;
-            do {
-                answer = step.workers().unlessFailed(worker.receive());
-                bytes += answer.size();
-                last = task.endsWith(answer);
-                if (last && task.kind == Message.Kind.BATCH) {
-                    sizer.observe(task.rows, System.nanoTime() - start, bytes);
+            lane.exchange(request, task.rows, task.continues, piece -> {
+                bytes[0] += piece.message().size();
+                if (piece.isLast() && task.kind == Message.Kind.BATCH) {
+                    sizer.observe(task.rows, System.nanoTime() - start, bytes[0]);
                 }
-                deliver(task, answer);
-            } while (!last);
+                deliver(task, piece);
+            });
             return true;
         } catch (WorkerDied died) {
             halt(task, null, died);
@@ -211,14 +240,15 @@ final class Pool implements AutoCloseable {
         return false;
     }
 
-    private synchronized void deliver(Task task, Message answer) {
-        if (answer.kind() != Message.Kind.REPLY && new Piece(answer).failed()) {
+    private synchronized void deliver(Task task, Piece answer) {
+        if (!answer.failures().isEmpty() && !step.plan().spec().errors().goesOn()) {
             haltedAt = Math.min(haltedAt, task.number);
         }
         while (task.answers.size() >= ANSWERS_AHEAD && failure == null) {
             await(0);
         }
         task.answers.add(answer);
+        held += answer.message().size();
         notifyAll();
     }
 

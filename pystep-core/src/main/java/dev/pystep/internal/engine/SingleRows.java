@@ -27,7 +27,7 @@ public final class SingleRows implements RowFunction {
 
     private final StepWorkers.Loaded step;
     private final Plan plan;
-    private final Worker worker;
+    private final Lane lane;
     private final Output output;
     private long calls;
     private @Nullable PystepException ended;
@@ -35,10 +35,16 @@ public final class SingleRows implements RowFunction {
     public SingleRows(StepWorkers.Loaded step) {
         this.step = step;
         plan = step.plan();
-        worker = step.workers().first();
+        lane = new Lane(step, step.workers().first(), step.workers()::spawn);
+        if (plan.spec().errors().goesOn()) {
+            lane.abort();
+            throw PystepException.invalid(
+                    "Step '" + plan.spec().name()
+                            + "' is called one row at a time, and a row that fails throws: leave out `error_output` and `error_column`");
+        }
         Output declared = plan.declaredOutput();
         if (declared == null) {
-            worker.abort();
+            lane.abort();
             throw PystepException.invalid("Step '" + plan.spec().name() + "' cannot infer its fields from one row at a"
                     + " time: declare them with `type`, `adds` or `returns`");
         }
@@ -61,22 +67,31 @@ public final class SingleRows implements RowFunction {
         }
         Message request = request(row);
         calls++;
+        List<Piece> pieces = new ArrayList<>(1);
         try {
-            worker.send(request);
-            List<Map<String, Object>> rows = new ArrayList<>();
-            Piece piece;
-            do {
-                piece = new Piece(step.workers().unlessFailed(worker.receive()));
-                if (piece.failed()) {
-                    throw step.workers().failure(piece.failure(), calls);
+            lane.exchange(request, 1, false, piece -> {
+                if (piece.isVoid()) {
+                    pieces.clear();
                 }
-                rows.addAll(join(piece, row));
-            } while (!piece.isLast());
-            return rows;
+                pieces.add(piece);
+            });
         } catch (WorkerDied died) {
-            ended = step.workers().death(died, calls);
-            throw ended;
+            PystepException failure = new PystepException(
+                    PystepException.Code.SCRIPT,
+                    step.lastFailure(died).at(plan.spec().name(), calls));
+            ended = step.outlivesWorkers() ? null : failure;
+            throw failure;
         }
+        List<Map<String, Object>> rows = new ArrayList<>();
+        for (Piece piece : pieces) {
+            if (!piece.failures().isEmpty()) {
+                throw new PystepException(
+                        PystepException.Code.SCRIPT,
+                        piece.failures().get(0).at(plan.spec().name(), calls));
+            }
+            rows.addAll(join(piece, row));
+        }
+        return rows;
     }
 
     private Message request(Map<String, ?> row) {
@@ -115,7 +130,7 @@ public final class SingleRows implements RowFunction {
             rows.add(new LinkedHashMap<>());
         }
         Iterator<ByteBuffer> parts = piece.columnParts();
-        for (int field = 0; field < output.columns().size(); field++) {
+        for (int field = 0; field < output.columns().size() && !rows.isEmpty(); field++) {
             ValueType type = output.columns().get(field).type();
             String name = type.field().getName();
             Piece.Origin origin = piece.origin(field);
@@ -136,12 +151,12 @@ public final class SingleRows implements RowFunction {
         }
         ended = Worker.cancelled();
         try {
-            worker.stop();
+            lane.stop();
         } catch (WorkerDied died) {
-            throw step.workers().death(died, 0);
+            throw step.workers().death(died);
         } catch (PystepException cancelled) {
             // The runtime was closed first.
-            worker.abort();
+            lane.abort();
         }
     }
 }

@@ -35,11 +35,12 @@ public record StepSpec(
         Structure structure,
         List<String> partitionBy,
         Map<String, Table> tables,
+        ErrorPolicy errors,
         Map<String, Object> options) {
     public static final int AUTO = 0;
     /** The options that only the worker heeds, of which any may be null. */
     private static final List<String> OPTIONS = List.of(
-            "argument script_field script_file_field datetimes printed delimiter quotechar positional setup finish active result infer_variables"
+            "argument script_field script_file_field datetimes printed delimiter quotechar positional setup finish active result infer_variables concurrency"
                     .split(" "));
 
     /** Whether the script is handed batches, whose size it can therefore see. */
@@ -73,6 +74,10 @@ public record StepSpec(
         step.put("timezone", timezone);
         step.put("partition_by", partitionBy);
         step.put("batch_size", visibleBatchSize());
+        step.put("goes_on", errors.goesOn());
+        step.put("keeps_failed", errors.column() != null);
+        step.put("isolate_errors", errors.isolates());
+        step.put("retries", errors.retries());
         return step;
     }
 }

@@ -14,6 +14,7 @@ import dev.pystep.internal.worker.Worker;
 import dev.pystep.internal.worker.WorkerDied;
 import dev.pystep.internal.worker.Workers;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -38,7 +39,43 @@ public final class StepWorkers {
             List<Integer> crossing,
             @Nullable String whySequential,
             boolean asArrow,
-            Tables tables) {}
+            int concurrency,
+            Tables tables) {
+
+        /** How many workers may run side by side. */
+        int size() {
+            int asked = plan.spec().workers();
+            return asked != StepSpec.AUTO
+                    ? asked
+                    : whySequential == null ? Runtime.getRuntime().availableProcessors() : 1;
+        }
+
+        /** Whether a new worker could go on where another has died. */
+        boolean outlivesWorkers() {
+            return whyDeathEnds() == null;
+        }
+
+        /** The end of a sentence; null if nothing is lost with a worker. */
+        @Nullable
+        String whyDeathEnds() {
+            StepSpec spec = plan.spec();
+            if (spec.mode() == Mode.VARIABLES && spec.isPartitioned()) {
+                return "its variables live on through a partition";
+            }
+            return spec.workers() > 1 || spec.mode() == Mode.TABLE || whySequential == null
+                    ? null
+                    : whySequential + ". If rows are independent, set `workers` to 2 or more";
+        }
+
+        /** For a death that ends the run. */
+        Failure lastFailure(WorkerDied died) {
+            Failure failure = workers.failureOf(died);
+            boolean explain = plan.spec().errors().recovers() && !outlivesWorkers();
+            return explain
+                    ? failure.adding(". The run ends, since the script's state is gone: " + whyDeathEnds())
+                    : failure;
+        }
+    }
 
     private final StepSpec spec;
     private final Workers workers;
@@ -50,10 +87,13 @@ public final class StepWorkers {
         this.spec = spec;
         this.workers = workers;
         Interpreter python = Interpreter.choose(spec.python(), spec.folder());
-        launch = new Launch(python.executable(), spec.folder(), line -> listener.log(spec.name(), line));
+        launch = new Launch(
+                python.executable(), spec.folder(), spec.errors().timeout(), line -> listener.log(spec.name(), line));
         first = spawn();
         try {
             analysis = compile(first);
+        } catch (WorkerDied died) {
+            throw death(died);
         } catch (RuntimeException e) {
             first.abort();
             throw e;
@@ -68,7 +108,11 @@ public final class StepWorkers {
         return workers.spawn(launch);
     }
 
-    private JsonNode compile(Worker worker) {
+    void log(String line) {
+        launch.log().accept(line);
+    }
+
+    private JsonNode compile(Worker worker) throws WorkerDied {
         worker.connect();
         return ask(worker, Message.json(Message.Kind.COMPILE, spec.describe()));
     }
@@ -82,7 +126,11 @@ public final class StepWorkers {
         read.addAll(spec.drop());
         read.remove("*");
         // The error for an unknown name suggests a field, and so needs them all.
-        if (spec.isPartitioned() || !spec.keepsInput() || analysis.path("read").isNull() || !names.containsAll(read)) {
+        if (spec.isPartitioned()
+                || spec.errors().diverts()
+                || !spec.keepsInput()
+                || analysis.path("read").isNull()
+                || !names.containsAll(read)) {
             return Set.of();
         }
         spec.drop().forEach(names::remove);
@@ -92,6 +140,7 @@ public final class StepWorkers {
         names.removeAll(spec.tables().keySet());
         names.removeAll(spec.declared().keySet());
         names.remove(spec.column());
+        names.remove(spec.errors().column());
         if (kept > 0 && names.size() == kept) {
             names.remove(names.iterator().next());
         }
@@ -126,6 +175,8 @@ public final class StepWorkers {
                 tables.add(table.getKey(), table.getValue(), message -> send(first, message));
             }
             return load(first, plan, tables);
+        } catch (WorkerDied died) {
+            throw death(died);
         } catch (IOException e) {
             first.abort();
             throw new PystepException(
@@ -140,11 +191,11 @@ public final class StepWorkers {
         try {
             worker.send(message);
         } catch (WorkerDied died) {
-            throw death(died, 0);
+            throw death(died);
         }
     }
 
-    private Loaded load(Worker worker, Plan plan, Tables tables) {
+    private Loaded load(Worker worker, Plan plan, Tables tables) throws WorkerDied {
         Map<String, Object> settings = plan.describe();
         settings.put("tables", tables.describe());
         JsonNode reply = ask(worker, Message.json(Message.Kind.LOAD, settings));
@@ -156,52 +207,73 @@ public final class StepWorkers {
                 crossing,
                 reply.path("sequential").textValue(),
                 reply.path("arrow").asBoolean(),
+                reply.path("concurrency").asInt(),
                 tables);
     }
 
     /** Brings a further worker to where the first one is. */
-    void prepare(Worker worker, Loaded like) {
+    void prepare(Worker worker, Loaded like) throws WorkerDied {
         compile(worker);
-        like.tables.messages().forEach(message -> send(worker, message));
+        for (Message message : like.tables.messages()) {
+            worker.send(message);
+        }
         if (!load(worker, like.plan, like.tables).crossing.equals(like.crossing)) {
             throw PystepException.invalid(
                     "Step '" + spec.name() + "' defines `process` differently in each worker: set `workers: 1`");
         }
     }
 
-    private JsonNode ask(Worker worker, Message question) {
+    private JsonNode ask(Worker worker, Message question) throws WorkerDied {
+        worker.send(question);
+        Message answer = worker.receive();
         try {
-            worker.send(question);
-            return Json.parse(unlessFailed(worker.receive()).parts().get(0));
-        } catch (WorkerDied died) {
-            throw death(died, 0);
+            return Json.parse(unlessFailed(answer).parts().get(0));
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw worker.garbled("its answer is no JSON");
         }
     }
 
     /** Throws if the answer is a failure that belongs to no row. */
     Message unlessFailed(Message answer) {
         if (answer.kind() == Message.Kind.FAILED) {
-            throw failure(Json.parse(answer.parts().get(0)), 0);
+            JsonNode failure = Json.parse(answer.parts().get(0));
+            throw new PystepException(
+                    failure.path("invalid").asBoolean() ? Code.INVALID : Code.SCRIPT,
+                    new ScriptFailure(
+                            spec.name(),
+                            0,
+                            failure.path("line").asInt(),
+                            failure.path("type").asText(),
+                            failure.path("message").asText(),
+                            failure.path("traceback").asText()));
         }
         return answer;
     }
 
-    PystepException failure(JsonNode failure, long row) {
-        return new PystepException(
-                failure.path("invalid").asBoolean() ? Code.INVALID : Code.SCRIPT,
-                new ScriptFailure(
-                        spec.name(),
-                        row,
-                        failure.path("line").asInt(),
-                        failure.path("type").asText(),
-                        failure.path("message").asText(),
-                        failure.path("traceback").asText()));
+    Failure failureOf(WorkerDied died) {
+        int line = died.lineIn(Objects.toString(spec.scriptFile(), "<script>"));
+        if (!died.timedOut()) {
+            return new Failure(died.row(), died.row() + 1, "WorkerDied", String.valueOf(died.getMessage()), line, "");
+        }
+        String seconds = BigDecimal.valueOf(spec.errors().timeout().toNanos(), 9)
+                .stripTrailingZeros()
+                .toPlainString();
+        String where = line == 0
+                ? ""
+                : ", and was at line " + line + ": "
+                        + spec.script()
+                                .lines()
+                                .skip(line - 1)
+                                .findFirst()
+                                .orElse("")
+                                .strip();
+        String message = "the call took longer than " + seconds + " s" + where
+                + " (it could not be interrupted, so its worker was killed)";
+        return new Failure(died.row(), died.row() + 1, "Timeout", message, line, "");
     }
 
-    /** The row is 0 if the worker was at none. */
-    PystepException death(WorkerDied died, long row) {
-        int line = died.lineIn(Objects.toString(spec.scriptFile(), "<script>"));
-        String how = Objects.requireNonNull(died.getMessage());
-        return new PystepException(Code.SCRIPT, new ScriptFailure(spec.name(), row, line, "WorkerDied", how, ""));
+    /** Of a worker that was at no row. */
+    PystepException death(WorkerDied died) {
+        return new PystepException(Code.SCRIPT, failureOf(died).at(spec.name(), 0));
     }
 }

@@ -27,7 +27,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 final class Tables {
     private final StepSpec spec;
     private final List<Map<String, Object>> descriptions = new ArrayList<>();
-    /** For further workers, which mode table never has. */
+    /** For further workers, which mode table has only to try again. */
     private final List<Message> kept = new ArrayList<>();
 
     private long rows;
@@ -74,7 +74,7 @@ final class Tables {
                     0)) {
                 Message message = new Message(Message.Kind.TABLE, slice.parts(name, crossing, types, true));
                 first.accept(message);
-                kept.addAll(isSource ? List.of() : List.of(message));
+                kept.addAll(isSource && spec.errors().retries() == 0 ? List.of() : List.of(message));
                 rows += slice.rows().getRowCount();
             }
         } while (reader.loadNextBatch());

@@ -1,5 +1,6 @@
 package dev.pystep.internal.engine;
 
+import dev.pystep.internal.columns.Vectors;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.WorkerDied;
 import java.util.ArrayDeque;
@@ -13,12 +14,14 @@ final class Task {
     final long number;
 
     final int rows;
+    /** The memory that its rows take. */
+    final long bytes;
     /** A task that continues a partition goes to the worker that had the open one before it. */
     final boolean continues;
 
     final boolean open;
     final long created = System.nanoTime();
-    final Deque<Message> answers = new ArrayDeque<>();
+    final Deque<Piece> answers = new ArrayDeque<>();
     /** Null once a worker has taken it. */
     @Nullable
     Message request;
@@ -35,11 +38,8 @@ final class Task {
         this.request = request;
         this.number = number;
         rows = slice == null ? 0 : slice.rows().getRowCount();
+        bytes = slice == null ? 0 : Vectors.bytesOf(slice.rows());
         continues = slice != null && slice.continues();
         open = slice != null && slice.open();
-    }
-
-    boolean endsWith(Message answer) {
-        return kind == Message.Kind.INFER || new Piece(answer).isLast();
     }
 }

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** What travels to or from a worker: a kind and some byte strings. docs/architecture.md lists each kind's parts. */
 public record Message(Kind kind, List<ByteBuffer> parts) {
-    static final int VERSION = 2;
+    static final int VERSION = 3;
 
     /** In the order of their numbers on the wire. */
     public enum Kind {
@@ -19,7 +19,8 @@ public record Message(Kind kind, List<ByteBuffer> parts) {
         RESULT,
         DRAFT,
         FAILED,
-        TABLE
+        TABLE,
+        RESUME
     }
 
     public static Message json(Kind kind, Object content) {

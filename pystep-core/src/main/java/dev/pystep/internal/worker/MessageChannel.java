@@ -14,6 +14,7 @@ import java.util.List;
 public final class MessageChannel {
     private static final int MAX_BYTES = 1 << 30;
     private static final int MAX_PARTS = 1 << 22;
+    private static final int TRUSTED_BYTES = 2 << 20;
     private static final int BUFFER_BYTES = 128 << 10;
     private static final List<Message.Kind> KINDS = Arrays.asList(Message.Kind.values());
 
@@ -71,30 +72,38 @@ public final class MessageChannel {
             throw new StreamCorruptedException("a message is of no known kind");
         }
         checkSize(count, size);
-        int[] sizes = new int[count];
-        for (int i = 0; i < count; i++) {
-            sizes[i] = getInt();
-        }
+        ByteBuffer sizes = ByteBuffer.wrap(bytes(Integer.BYTES * count)).order(ByteOrder.LITTLE_ENDIAN);
         long total = 0;
-        for (int each : sizes) {
-            total += Integer.toUnsignedLong(each);
+        for (int i = 0; i < count; i++) {
+            total += Integer.toUnsignedLong(sizes.getInt(Integer.BYTES * i));
         }
         if (total != size) {
             throw new StreamCorruptedException("a message's parts do not add up to its size");
         }
-        byte[] body = new byte[size];
-        for (int at = 0; at < size; ) {
-            fill(1);
-            int length = Math.min(in.remaining(), size - at);
-            in.get(body, at, length);
-            at += length;
-        }
+        byte[] body = bytes(size);
         List<ByteBuffer> parts = new ArrayList<>(count);
         ByteBuffer whole = ByteBuffer.wrap(body);
-        for (int i = 0, at = 0; i < count; at += sizes[i++]) {
-            parts.add(whole.slice(at, sizes[i]).order(ByteOrder.LITTLE_ENDIAN));
+        for (int at = 0; sizes.hasRemaining(); ) {
+            int length = sizes.getInt();
+            parts.add(whole.slice(at, length).order(ByteOrder.LITTLE_ENDIAN));
+            at += length;
         }
         return new Message(KINDS.get(kind), parts);
+    }
+
+    /** The array grows as bytes arrive, so that a false size cannot claim memory. */
+    private byte[] bytes(int size) throws IOException {
+        byte[] bytes = new byte[Math.min(size, TRUSTED_BYTES)];
+        for (int at = 0; at < size; ) {
+            fill(1);
+            if (at == bytes.length) {
+                bytes = Arrays.copyOf(bytes, (int) Math.min(size, 4L * at));
+            }
+            int length = Math.min(in.remaining(), bytes.length - at);
+            in.get(bytes, at, length);
+            at += length;
+        }
+        return bytes;
     }
 
     private static void checkSize(int parts, long bytes) throws IOException {

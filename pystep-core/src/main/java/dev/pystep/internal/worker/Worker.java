@@ -36,6 +36,7 @@ public final class Worker {
     private final WorkerProcess process;
     private volatile @Nullable SocketChannel socket;
     private volatile boolean aborted;
+    private volatile boolean ended;
     private @Nullable MessageChannel channel;
 
     Worker(Launch launch, Path code, Consumer<Worker> onEnd) {
@@ -64,7 +65,7 @@ public final class Worker {
         try (server) {
             SocketChannel accepted = server.accept();
             socket = accepted;
-            // A child that left the session could hold the socket open. The delay lets last words be read.
+            // A child that could not be killed might hold the socket open. The delay lets last words be read.
             process.onExit(() -> closeLater(accepted, GRACE));
             accepted.setOption(StandardSocketOptions.SO_SNDBUF, 1 << 20);
             channel = new MessageChannel(accepted);
@@ -74,7 +75,7 @@ public final class Worker {
                 throw new StreamCorruptedException("it speaks protocol " + version);
             }
             process.connected();
-        } catch (IOException e) {
+        } catch (IOException | IllegalArgumentException | IndexOutOfBoundsException e) {
             boolean cancelled = aborted || Thread.currentThread().isInterrupted();
             end(GRACE);
             List<String> lines = process.takeEarlyOutput();
@@ -101,6 +102,11 @@ public final class Worker {
         } catch (IOException e) {
             throw lost(e);
         }
+    }
+
+    /** Ends a worker whose answer makes no sense. */
+    public WorkerDied garbled(String why) {
+        return lost(new StreamCorruptedException(why));
     }
 
     private WorkerDied lost(IOException cause) {
@@ -150,7 +156,12 @@ public final class Worker {
         closeQuietly(server);
         closeQuietly(socket);
         folder.close();
+        ended = true;
         onEnd.accept(this);
+    }
+
+    public boolean hasEnded() {
+        return ended;
     }
 
     private static void closeLater(Closeable closeable, Duration delay) {

@@ -4,45 +4,42 @@ import dev.pystep.internal.TempFolder;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** All that depends on the operating system: a worker's process, its files, its signals and what it prints. */
+/** A worker's supervisor, as the JVM sees it: its standard input, its files, and all that the script prints. */
 final class WorkerProcess {
     private static final int MAX_LINE = 1 << 16;
     private static final int MAX_EARLY_LINES = 200;
-    private static final Map<Integer, String> SIGNALS = Map.of(
-            1, "SIGHUP", 2, "SIGINT", 4, "SIGILL", 6, "SIGABRT", 8, "SIGFPE", 9, "SIGKILL", 11, "SIGSEGV", 15,
-            "SIGTERM");
+    private static final Duration KILL_LIMIT = Duration.ofSeconds(10);
 
     private final Process process;
     private final Path folder;
     private final Thread printer;
     private final Consumer<String> log;
+    private volatile boolean connected;
     /** What it prints before it has connected, which is the explanation if it never does. */
     private @Nullable List<String> early = new ArrayList<>();
 
     /** A folder for a worker's files, with a path short enough for a socket. */
     static TempFolder newFolder() {
         Path system = TempFolder.systemFolder();
-        return TempFolder.createIn(system.toString().length() <= 60 ? system : Path.of("/tmp"), "pystep-");
+        return TempFolder.createIn(system.toString().length() <= 50 ? system : Path.of("/tmp"), "pystep-");
     }
 
     WorkerProcess(Launch launch, Path code, Path folder) throws IOException {
         this.folder = folder;
-        Files.write(folder.resolve("row"), new byte[] {-1, -1, -1, -1});
-        ProcessBuilder builder = new ProcessBuilder(launch.python().toString(), code.toString(), folder.toString())
+        String timeout = String.valueOf(launch.timeout().toNanos() / 1e9);
+        ProcessBuilder builder = new ProcessBuilder(
+                        launch.python().toString(), code.toString(), folder.toString(), timeout)
                 .directory(launch.folder().toFile())
                 .redirectErrorStream(true);
         // So that every worker iterates over a set in the same order.
@@ -94,6 +91,7 @@ final class WorkerProcess {
     }
 
     synchronized void connected() {
+        connected = true;
         takeEarlyOutput().forEach(log);
     }
 
@@ -103,50 +101,80 @@ final class WorkerProcess {
 
     /** Asks the worker to leave its call and shut down. */
     void interrupt() {
-        // Process.destroy() would also close standard input, at which the sentinel kills the worker.
-        process.toHandle().destroy();
+        try {
+            process.getOutputStream().write(0);
+            process.getOutputStream().flush();
+        } catch (IOException e) {
+            // It has ended already.
+        }
     }
 
     /** Gives the process time to exit, and then kills it with its children. Waits until its output is passed on. */
     void end(Duration grace) {
         boolean interrupted = Thread.interrupted();
         try {
-            if (!process.waitFor(grace.toNanos(), TimeUnit.NANOSECONDS)) {
-                process.toHandle().destroyForcibly();
-                process.waitFor();
-            }
+            interrupted |= await(() -> process.waitFor(grace.toNanos(), TimeUnit.NANOSECONDS));
             process.getOutputStream().close();
-            // Bounded, since a child that left the session may hold the pipe.
-            printer.join(5000);
-        } catch (InterruptedException e) {
-            interrupted = true;
-            process.destroyForcibly();
         } catch (IOException e) {
-            process.destroyForcibly();
+            // It has ended already.
         }
+        // Until it has connected it may be anything, and deaf to its input.
+        long patience = connected ? KILL_LIMIT.toMillis() : 500;
+        interrupted |= await(() -> process.waitFor(patience, TimeUnit.MILLISECONDS));
+        if (process.isAlive()) {
+            List<ProcessHandle> others = process.descendants().toList();
+            process.toHandle().destroyForcibly();
+            others.forEach(ProcessHandle::destroyForcibly);
+        }
+        // Bounded, since a child that could not be killed may hold the pipe.
+        interrupted |= await(() -> printer.join(5000));
         if (interrupted) {
             Thread.currentThread().interrupt();
         }
     }
 
+    private interface Wait {
+        void run() throws InterruptedException;
+    }
+
+    /** Says whether the thread was interrupted, which must not cut the clean-up short. */
+    private static boolean await(Wait wait) {
+        for (boolean interrupted = false; ; interrupted = true) {
+            try {
+                wait.run();
+                return interrupted;
+            } catch (InterruptedException e) {
+                // Told to the caller by the next round.
+            }
+        }
+    }
+
     /** How the process ended, as the end of a sentence. */
     String ending() {
-        int status = process.isAlive() ? 128 + 9 : process.exitValue();
-        if (status <= 128 || status > 128 + 64) {
-            return "ended with exit code " + status;
+        String[] told = read("ending").split(" ", 4);
+        if (told.length == 4) {
+            return told[3];
         }
-        String signal = SIGNALS.getOrDefault(status - 128, "signal " + (status - 128));
-        return "was killed by " + signal + (signal.equals("SIGKILL") ? ", perhaps for want of memory" : "");
+        int status = process.isAlive() ? 128 + 9 : process.exitValue();
+        return status > 128 ? "was killed by signal " + (status - 128) : "ended with exit code " + status;
     }
 
     WorkerDied death(String how) {
+        String[] told = read("ending").split(" ", 4);
+        if (told.length < 4) {
+            return new WorkerDied(how, -1, 0, false, "");
+        }
+        boolean stuck = told[2].equals("True");
+        return new WorkerDied(
+                how, Integer.parseInt(told[0]), Integer.parseInt(told[1]), stuck, read(stuck ? "stuck" : "crash"));
+    }
+
+    /** Empty if the file was never written. */
+    private String read(String name) {
         try {
-            byte[] marker = Files.readAllBytes(folder.resolve("row"));
-            byte[] crash = Files.readAllBytes(folder.resolve("crash"));
-            int row = ByteBuffer.wrap(marker).order(ByteOrder.nativeOrder()).getInt();
-            return new WorkerDied(how, row, new String(crash, StandardCharsets.UTF_8));
+            return Files.readString(folder.resolve(name), StandardCharsets.ISO_8859_1);
         } catch (IOException e) {
-            return new WorkerDied(how, -1, "");
+            return "";
         }
     }
 }

@@ -128,7 +128,7 @@ public final class ColumnCarry {
 
     private void write(ArrowReader results, Place place, Path file, Duck duck) throws IOException {
         List<Field> output = merged(results.getVectorSchemaRoot().getSchema().getFields());
-        Sink.checkNames(output, place);
+        Sink.check(output, place);
         try (FileChannel from = FileChannel.open(input);
                 FileChannel to = FileChannel.open(file, CREATE_NEW, WRITE);
                 RowLimit limited = new RowLimit(results, duck.allocator())) {

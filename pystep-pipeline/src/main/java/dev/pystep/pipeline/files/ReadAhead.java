@@ -40,10 +40,7 @@ public final class ReadAhead extends ArrowReader {
     private Object fetch() {
         try {
             VectorSchemaRoot batch = rows.getVectorSchemaRoot();
-            return rows.loadNextBatch()
-                    ? Vectors.build(
-                            schema, batch.getRowCount(), allocator, (i, to) -> Vectors.share(batch.getVector(i), to))
-                    : END;
+            return rows.loadNextBatch() ? Vectors.shared(batch, allocator) : END;
         } catch (IOException | RuntimeException | Error e) {
             return e;
         }

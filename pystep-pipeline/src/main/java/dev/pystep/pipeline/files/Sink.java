@@ -92,10 +92,7 @@ public final class Sink extends ArrowReader {
 
     /** Runs the statement that is made from a query of these rows. */
     private void consume(UnaryOperator<String> statement, Duck duck) throws IOException, SQLException {
-        checkNames(fields, place);
-        for (ValueType type : types) {
-            Representable.typeProblem(type, place.format()).ifPresent(why -> refuse(type, why));
-        }
+        check(fields, place);
         if (!types.isEmpty()) {
             String columns = types.stream().map(this::expression).collect(Collectors.joining(", "));
             duck.consume(this, statement.apply("select " + columns + " from " + Duck.STREAM));
@@ -104,10 +101,14 @@ public final class Sink extends ArrowReader {
         }
     }
 
-    static void checkNames(List<Field> fields, Place place) {
+    /** Refuses fields that the place cannot hold, whatever their values. */
+    public static void check(List<Field> fields, Place place) {
         Names.conflict(fields.stream().map(Field::getName).toList()).ifPresent(why -> {
             throw unwritable(place, why, null);
         });
+        for (Field field : fields) {
+            Representable.typeProblem(ValueType.of(field), place.format()).ifPresent(why -> refuse(place, field, why));
+        }
     }
 
     private String expression(ValueType type) {
@@ -147,7 +148,7 @@ public final class Sink extends ArrowReader {
             for (int i = 0; place.format() != Format.PARQUET && i < types.size(); i++) {
                 ValueType type = types.get(i);
                 Representable.valueProblem(batch.getVector(i), type, place.format() == Format.JSONL, written + 1)
-                        .ifPresent(why -> refuse(type, why));
+                        .ifPresent(why -> refuse(place, type.field(), why));
             }
             written += batch.getRowCount();
             Vectors.share(batch, getVectorSchemaRoot());
@@ -158,8 +159,8 @@ public final class Sink extends ArrowReader {
         }
     }
 
-    private void refuse(ValueType type, String why) {
-        throw unwritable(place, "the field '" + type.field().getName() + "' " + why, null);
+    private static void refuse(Place place, Field field, String why) {
+        throw unwritable(place, "the field '" + field.getName() + "' " + why, null);
     }
 
     static PystepException unwritable(Place place, String why, @Nullable Throwable cause) {

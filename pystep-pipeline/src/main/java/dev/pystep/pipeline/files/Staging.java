@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,6 +31,11 @@ public final class Staging implements AutoCloseable {
         Path file() {
             return folder.path().resolve("output");
         }
+
+        /** What the target was, until all outputs are in place. */
+        Path old() {
+            return folder.path().resolve("old");
+        }
     }
 
     private final List<Staged> staged = new ArrayList<>();
@@ -38,7 +44,7 @@ public final class Staging implements AutoCloseable {
     /** The file to write in place of this output. */
     public synchronized Path stage(Place place) {
         if (closed) {
-            throw new PystepException(PystepException.Code.CANCELLED, "The run was cancelled");
+            throw cancelled();
         }
         Path path = place.path();
         Staged output;
@@ -92,20 +98,54 @@ public final class Staging implements AutoCloseable {
 
     /** Under the lock, so that a signal's clean-up comes before or after all of it. */
     private synchronized void replaceFiles() {
-        for (Staged output : staged) {
-            Path target = output.target;
-            if (target != null) {
-                attempt(output, () -> {
-                    Files.createDirectories(Objects.requireNonNull(target.getParent()));
-                    PosixFileAttributeView old = Files.getFileAttributeView(target, PosixFileAttributeView.class);
-                    if (old != null && Files.exists(target)) {
-                        Files.setPosixFilePermissions(
-                                output.file(), old.readAttributes().permissions());
-                    }
-                    Files.move(output.file(), target, ATOMIC_MOVE);
-                });
+        if (closed) {
+            throw cancelled();
+        }
+        // All that takes time comes first, so that the renames follow each other at once.
+        List<Staged> files =
+                staged.stream().filter(output -> output.target != null).toList();
+        files.forEach(output -> attempt(output, () -> prepare(output, files.size() > 1)));
+        List<Staged> replaced = new ArrayList<>();
+        try {
+            for (Staged output : files) {
+                attempt(output, () -> Files.move(output.file(), output.target, ATOMIC_MOVE));
+                replaced.add(output);
+            }
+        } catch (PystepException e) {
+            replaced.forEach(output -> attempt(output, () -> undo(output)));
+            throw e;
+        }
+    }
+
+    private static void prepare(Staged output, boolean keepOld) throws IOException {
+        Path target = Objects.requireNonNull(output.target);
+        Files.createDirectories(Objects.requireNonNull(target.getParent()));
+        if (!Files.isRegularFile(target)) {
+            return;
+        }
+        PosixFileAttributeView old = Files.getFileAttributeView(target, PosixFileAttributeView.class);
+        if (old != null) {
+            Files.setPosixFilePermissions(output.file(), old.readAttributes().permissions());
+        }
+        if (keepOld) {
+            try {
+                Files.createLink(output.old(), target);
+            } catch (IOException | UnsupportedOperationException noLinks) {
+                Files.copy(target, output.old(), StandardCopyOption.COPY_ATTRIBUTES);
             }
         }
+    }
+
+    private static void undo(Staged output) throws IOException {
+        if (Files.exists(output.old())) {
+            Files.move(output.old(), output.target, ATOMIC_MOVE);
+        } else {
+            Files.delete(output.target);
+        }
+    }
+
+    private static PystepException cancelled() {
+        return new PystepException(PystepException.Code.CANCELLED, "The run was cancelled");
     }
 
     private interface Action {

@@ -1,0 +1,165 @@
+package dev.pystep.internal.engine;
+
+import dev.pystep.FieldTypes;
+import dev.pystep.PystepException;
+import dev.pystep.StepListener;
+import dev.pystep.internal.columns.Runs;
+import dev.pystep.internal.columns.Splice;
+import dev.pystep.internal.columns.VectorReader;
+import dev.pystep.internal.columns.Vectors;
+import dev.pystep.internal.types.ValueType;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.BigIntVector;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VariableWidthFieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** Makes batches of failed rows, from the input's own columns. */
+final class FailedRows {
+    private static final List<Field> ADDED = List.of(
+            FieldTypes.field("error_row", "integer"),
+            FieldTypes.field("error_type", "string"),
+            FieldTypes.field("error_message", "string"),
+            FieldTypes.field("error_line", "integer"));
+
+    private final Plan plan;
+    private final BufferAllocator allocator;
+    private final StepListener listener;
+    private final Schema schema;
+
+    FailedRows(Plan plan, BufferAllocator allocator, StepListener listener) {
+        this.plan = plan;
+        this.allocator = allocator;
+        this.listener = listener;
+        schema = new Schema(Stream.concat(plan.input().stream().map(ValueType::field), ADDED.stream())
+                .toList());
+    }
+
+    /** Tells the host the fields of the error output. */
+    void announce() {
+        for (Field field : ADDED) {
+            if (plan.position(field.getName()) >= 0) {
+                throw PystepException.invalid(
+                        "Step '" + plan.spec().name() + "' cannot add '" + field.getName()
+                                + "' to its failed rows, since its input has such a field: drop or rename that in a step before");
+            }
+        }
+        try (VectorSchemaRoot none = VectorSchemaRoot.create(schema, allocator)) {
+            listener.failed(plan.spec().name(), none);
+        }
+    }
+
+    /** Hands the piece's failed rows to the host. */
+    void divert(Piece piece, Slice slice) {
+        Runs rows = new Runs();
+        piece.failures().forEach(failure -> rows.add(0, failure.start(), failure.end() - failure.start()));
+        int inputs = plan.input().size();
+        try (VectorSchemaRoot batch = Vectors.build(schema, rows.rows(), allocator, (i, target) -> {
+            switch (i - inputs) {
+                case 0 ->
+                    fill(
+                            target,
+                            Arrays.stream(rows.places())
+                                    .mapToObj(slice::numberOf)
+                                    .toList());
+                case 1 -> fill(target, eachRow(piece, Failure::type));
+                case 2 -> fill(target, eachRow(piece, failure -> listener.redact(failure.message())));
+                case 3 ->
+                    fill(target, eachRow(piece, failure -> failure.line() > 0 ? Long.valueOf(failure.line()) : null));
+                default -> Splice.copy(List.of(slice.rows().getVector(i)), rows, target);
+            }
+        })) {
+            listener.failed(plan.spec().name(), batch);
+        }
+    }
+
+    /** The results with the piece's failed rows among them, each in its place. Closes the results. */
+    VectorSchemaRoot merge(VectorSchemaRoot results, Output output, Piece piece, Slice slice) {
+        int[] sources = piece.sourceRows().places();
+        // Results, and failed rows by their place in the slice, in the piece, and among the failed.
+        List<Runs> orders = List.of(new Runs(), new Runs(), new Runs());
+        int result = 0;
+        int failed = 0;
+        for (Failure failure : piece.failures()) {
+            int from = result;
+            while (result < sources.length && sources[result] < failure.start()) {
+                result++;
+            }
+            int[] places = {failure.start(), failure.start() - piece.start(), failed};
+            for (int i = 0; i < places.length; i++) {
+                orders.get(i).add(0, from, result - from).add(1, places[i], failure.end() - failure.start());
+            }
+            failed += failure.end() - failure.start();
+        }
+        for (Runs order : orders) {
+            order.add(0, result, sources.length - result);
+        }
+        Iterator<ByteBuffer> retyped = piece.lastParts(output.columns().stream()
+                .filter(Output.Column::retyped)
+                .mapToInt(column -> column.type().partCount())
+                .sum());
+        try (results) {
+            return Vectors.build(output.schema(), orders.get(0).rows(), allocator, (i, target) -> {
+                Output.Column column =
+                        i < output.columns().size() ? output.columns().get(i) : null;
+                try (FieldVector made = target.getField().createVector(allocator)) {
+                    FieldVector other = made;
+                    int order = 2;
+                    if (column == null) {
+                        fill(
+                                made,
+                                eachRow(piece, failure -> failure.type() + ": " + listener.redact(failure.message())));
+                    } else if (column.retyped()) {
+                        VectorReader.read(
+                                retyped,
+                                column.type(),
+                                piece.end() - piece.start(),
+                                piece.message().size(),
+                                made);
+                        order = 1;
+                    } else if (column.position() >= 0) {
+                        other = slice.rows().getVector(column.position());
+                        order = 0;
+                    } else {
+                        Vectors.fillWithNulls(made, piece.failedRows());
+                    }
+                    Splice.copy(List.of(results.getVector(i), other), orders.get(order), target);
+                }
+            });
+        }
+    }
+
+    private static List<@Nullable Object> eachRow(Piece piece, Function<Failure, @Nullable Object> value) {
+        List<@Nullable Object> values = new ArrayList<>();
+        piece.failures()
+                .forEach(failure ->
+                        values.addAll(Collections.nCopies(failure.end() - failure.start(), value.apply(failure))));
+        return values;
+    }
+
+    /** With longs or text. */
+    private static void fill(FieldVector target, List<?> values) {
+        target.setInitialCapacity(values.size());
+        target.allocateNew();
+        for (int at = 0; at < values.size(); at++) {
+            if (values.get(at) instanceof Long number) {
+                ((BigIntVector) target).set(at, number);
+            } else if (values.get(at) instanceof String text) {
+                ((VariableWidthFieldVector) target).setSafe(at, text.getBytes(StandardCharsets.UTF_8));
+            }
+        }
+        target.setValueCount(values.size());
+    }
+}
