@@ -73,7 +73,7 @@ class Benchmark:
         for name in sorted(seconds.keys() - {"duckdb", "polars"}):
             print(f"  {name}: {best / seconds[name]:.2f} times the faster peer's speed")
 
-    def _pystep(self, work: str, source: Path, target: Path, flags: Sequence[str]) -> list[Any]:
+    def _pystep(self, work: str, source: Path, target: Path, flags: Sequence[Any]) -> list[Any]:
         return [PYSTEP, "run", HERE / "steps" / f"{work}.py", "-i", source, "-o", target, *flags]
 
     def _process(self, command: Sequence[Any], work: str | None) -> tuple[float, float]:
@@ -85,6 +85,18 @@ class Benchmark:
 
     def _processes(self, commands: dict[str, list[Any]], work: str | None) -> dict[str, Contender]:
         return {name: partial(self._process, command, work) for name, command in commands.items()}
+
+    def _as_arrow(self, parquet: Path) -> Path:
+        path = parquet.with_suffix(".arrow")
+        if not path.exists():
+            table = pyarrow.parquet.read_table(parquet)
+            pyarrow.feather.write_feather(table, path, "uncompressed", chunksize=16_384)
+        return path
+
+    def _in_memory(self, form: str, work: str, source: Path) -> tuple[float, float]:
+        target = self._scratch / "output.arrow"
+        seconds = _java("InMemory", form, HERE / "steps" / f"{work}.py", source, target)
+        return seconds, _checksum(work, duckdb.from_arrow(pyarrow.feather.read_table(target)))
 
     def files(self) -> None:
         source = self._orders(self._rows)
@@ -102,8 +114,7 @@ class Benchmark:
     def batches(self) -> None:
         table = pyarrow.parquet.read_table(self._orders(self._rows))
         frame = polars.from_arrow(table)
-        source = self._scratch / "orders.arrow"
-        pyarrow.feather.write_feather(table, source, "uncompressed", chunksize=16_384)
+        source = self._as_arrow(self._orders(self._rows))
 
         def timed(work: str, compute: Callable[[str], Any]) -> tuple[float, float]:
             start = time.perf_counter()
@@ -116,16 +127,11 @@ class Benchmark:
         def with_polars(work: str) -> Any:
             return peers.with_polars(work, frame.lazy()).collect()
 
-        def with_pystep(work: str) -> tuple[float, float]:
-            target = self._scratch / "output.arrow"
-            seconds = _java("InMemory", work, HERE / "steps" / f"{work}.py", source, target)
-            return seconds, _checksum(work, duckdb.from_arrow(pyarrow.feather.read_table(target)))
-
         for work in DECLARED:
             contenders: dict[str, Contender] = {
                 "duckdb": partial(timed, work, with_duckdb),
                 "polars": partial(timed, work, with_polars),
-                "pystep": partial(with_pystep, work),
+                "pystep": partial(self._in_memory, work, work, source),
             }
             self._against_peers(f"{work}, {len(table):,} rows, in memory", contenders)
 
@@ -166,6 +172,44 @@ class Benchmark:
         seconds.update(self._race("The same batches", self._processes(bare, None)))
         print(f"  variables: {seconds['variables'] / seconds['cell']:.2f} times cell's time")
         print(f"  arrow: {seconds['arrow'] / seconds['no Python']:.2f} times that with no Python")
+
+    def failures(self) -> None:
+        whole, broken = self._orders(self._rows), self._scratch / "broken.parquet"
+        orders_ = duckdb.read_parquet(str(whole))
+        orders_.select("* replace (if(id % 100 = 0, null, qty) as qty)").write_parquet(str(broken))
+        guards = [*DECLARED["net"], "--timeout", "5", "--error-output", self._scratch / "e.parquet"]
+        commands = {
+            "plain": self._pystep("net", whole, self._output, DECLARED["net"]),
+            "guarded": self._pystep("net", whole, self._output, guards),
+            "failing": self._pystep("net", broken, self._output, guards),
+        }
+
+        def in_memory(work: str, source: Path) -> tuple[float, float]:
+            return self._in_memory(work, "net", self._as_arrow(source))
+
+        in_batches: dict[str, Contender] = {
+            "plain": partial(in_memory, "net", whole),
+            "guarded": partial(in_memory, "guarded", whole),
+            "failing": partial(in_memory, "guarded", broken),
+        }
+        # The rows that fail count for nothing in the checksum.
+        for title, each in (("files", self._processes(commands, "net")), ("memory", in_batches)):
+            seconds = self._race(f"net with 1% of its rows failing, {title}", each)
+            for other in ("plain", "guarded"):
+                print(f"  failing: {seconds['failing'] / seconds[other]:.2f} times {other}'s time")
+
+    def waits(self) -> None:
+        report = self._scratch / "report.json"
+        for workers, concurrency in ((1, 16), (2, 16), (1, 100)):
+            flags = ["--mode=cell", f"--workers={workers}", f"--concurrency={concurrency}"]
+            command = self._pystep("waits", self._orders(2000), self._output, flags)
+            whole, _ = self._process([*command, "--report", report], None)
+            step = json.loads(report.read_text())["steps"][0]["seconds"]
+            ideal = 2000 * 0.05 / workers / concurrency
+            print(
+                f"2,000 waits of 50 ms, {workers} x {concurrency} at once: ideally {ideal:.2f} s;"
+                f" the step takes {step / ideal:.2f} times that, the process {whole / ideal:.2f}"
+            )
 
     def chunks(self) -> None:
         flags = ["--mode", "partition", "--as", "chunks"]
@@ -240,6 +284,7 @@ def _peak_megabytes(command: Sequence[Any]) -> int:
 
 def main() -> None:
     parts = ["files", "batches", "groups", "forms", "start", "memory", "chunks", "call"]
+    parts += ["failures", "waits"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--rows", type=int, default=10_000_000)

@@ -12,7 +12,7 @@ a misfit fails its row alone: {csv: *gap, step: {mode: cell, type: int8, error_c
 a misfit of an inferred type is in its place among the failed rows:
   csv: "a\n0\n1\n2\n3\n"
   step: {mode: cell, error_column: e, script: "def process(row): return [0.5, 2**53 + 1][row['a'] % 3]"}
-  out: "a,ret,e\n0,0.5,\n1,,BadResult: field 'ret': 9007199254740993 does not fit double: it would be rounded\n2,,IndexError: list index out of range\n3,0.5,\n"
+  out: "a,ret,e\n0,0.5,\n1,,BadResult: field 'ret': 9007199254740993 does not fit double: it would lose digits\n2,,IndexError: list index out of range\n3,0.5,\n"
   says: [2 failed]
 a failed row's keys are no fields: {csv: *gap, step: {error_column: e, script: "def process(row): return {'a': 1} if row['a'] else {'z': iter([])}"}, out: "a,e\n1,\n0,BadResult: field 'z': a list_iterator is not a value yet: wrap it in list()\n1,\n"}
 a long generator that fails leaves nothing:

@@ -113,7 +113,7 @@ originals follow their rows through a sort and a filter:
 originals never pass to another row:
   csv: "id,f\n1,nan\n2,1.5\n3,\n"
   step: {as: pandas, script: "def process(rows): return rows.iloc[::-1].reset_index(drop=True)"}
-  out: "id,f\n3,\n2,1.5\n1,\n"
+  out: "id,f\n3,\n2,1.5\n1,nan\n"
 
 a filter under cast leaves every field its type:
   csv: "n,m\n1,007\n2,8\n3,9\n"

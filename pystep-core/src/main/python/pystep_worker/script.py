@@ -101,7 +101,8 @@ class Script:
         if self._step["path"]:
             self.namespace["__file__"] = self._step["path"]
             sys.path.insert(0, os.path.dirname(self._step["path"]))
-        self._publish()
+        if self._step.get("folder"):
+            self._publish()
         return self.namespace
 
     def _publish(self) -> None:

@@ -179,12 +179,10 @@ class FaultTest extends Rig {
                     assertThat(run.stats().rowsFailed()).isEqualTo(failed.size());
                     assertThat(run.stats().rowsIn()).isEqualTo(faults.size());
                 } catch (PystepException e) {
-                    // A Python that is killed before it has started is a broken one, as far as anyone can tell.
-                    boolean atStart = kills && e.getMessage().startsWith("Cannot start the Python");
-                    if (!atStart && !(cancels && e.code() == Code.CANCELLED)) {
+                    if (!cancels || e.code() != Code.CANCELLED) {
                         throw e;
                     }
-                    count(atStart ? "runs ended by a kill at a worker's start" : "cancels", 1);
+                    count("cancels", 1);
                     complete = false;
                 } finally {
                     trouble.interrupt();

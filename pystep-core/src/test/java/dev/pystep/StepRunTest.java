@@ -92,7 +92,7 @@ class StepRunTest extends Rig {
                 import os, time
                 def process(row):
                     os.mkdir(f"{params['folder']}/{row['n']}")
-                    while len(os.listdir(params['folder'])) < 4:
+                    while sum(map(str.isdigit, os.listdir(params['folder']))) < 4:
                         time.sleep(0.01)
                     return os.getpid()
                 """;

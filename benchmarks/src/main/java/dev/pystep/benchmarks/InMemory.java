@@ -6,12 +6,14 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.pystep.PythonRuntime;
 import dev.pystep.PythonStep;
+import dev.pystep.StepListener;
 import dev.pystep.StepRun;
 import dev.pystep.internal.columns.Vectors;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
@@ -29,14 +31,27 @@ public final class InMemory {
 
     public static void main(String[] arguments) throws IOException {
         String script = Files.readString(Path.of(arguments[1]));
-        PythonStep step = arguments[0].equals("net")
-                ? PythonStep.cell("net", script).type("double").build()
-                : PythonStep.row(script)
-                        .adds("domain", "string")
-                        .adds("tier", "string")
-                        .build();
+        PythonStep step =
+                switch (arguments[0]) {
+                    case "net" -> PythonStep.cell("net", script).type("double").build();
+                    case "guarded" ->
+                        PythonStep.cell("net", script)
+                                .type("double")
+                                .errorOutput()
+                                .timeout(Duration.ofSeconds(5))
+                                .build();
+                    default ->
+                        PythonStep.row(script)
+                                .adds("domain", "string")
+                                .adds("tier", "string")
+                                .build();
+                };
+        StepListener listener = new StepListener() {
+            @Override
+            public void failed(String name, VectorSchemaRoot rows) {}
+        };
         try (BufferAllocator allocator = new RootAllocator();
-                PythonRuntime python = PythonRuntime.start()) {
+                PythonRuntime python = PythonRuntime.start(listener)) {
             run(python, step, load(Path.of(arguments[2]), allocator), allocator).forEach(VectorSchemaRoot::close);
             List<VectorSchemaRoot> input = load(Path.of(arguments[2]), allocator);
             long start = System.nanoTime();

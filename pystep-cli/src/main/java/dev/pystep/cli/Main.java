@@ -1,6 +1,7 @@
 package dev.pystep.cli;
 
 import dev.pystep.PystepException;
+import dev.pystep.internal.TempFolder;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -34,6 +35,11 @@ public final class Main implements CommandLine.IVersionProvider {
     private boolean debug;
 
     public static void main(String[] arguments) {
+        try {
+            TempFolder.shelterLibraries();
+        } catch (PystepException e) {
+            // A command that needs the temporary folder will say so itself.
+        }
         System.exit(execute(Console.ofSystem(), arguments));
     }
 

@@ -21,6 +21,7 @@ import java.util.stream.Stream;
  * that the next folder to be made beside it can tell and clear that of a process that was killed.
  */
 public final class TempFolder implements AutoCloseable {
+    private static final String SYSTEM = "pystep.tmpdir";
     private static final String LOCK = ".pystep-lock";
     /** Starts the names of this process's folders, whose locks it would lose by merely looking at them. */
     private static final String OURS = Integer.toHexString(Objects.hash(
@@ -44,7 +45,19 @@ public final class TempFolder implements AutoCloseable {
     }
 
     public static Path systemFolder() {
-        return Path.of(System.getProperty("java.io.tmpdir")).toAbsolutePath();
+        return Path.of(System.getProperty(SYSTEM, System.getProperty("java.io.tmpdir")))
+                .toAbsolutePath();
+    }
+
+    /**
+     * For a program that owns its JVM: makes libraries put their temporary files into such a folder. Else the native code that
+     * they unpack would stay for good after a kill.
+     */
+    public static void shelterLibraries() {
+        TempFolder folder = create();
+        System.setProperty(SYSTEM, systemFolder().toString());
+        System.setProperty("java.io.tmpdir", folder.path.toString());
+        Runtime.getRuntime().addShutdownHook(new Thread(folder::close));
     }
 
     public static TempFolder create() {

@@ -91,12 +91,22 @@ public final class StepWorkers {
                 python.executable(), spec.folder(), spec.errors().timeout(), line -> listener.log(spec.name(), line));
         first = spawn();
         try {
+            connect(first);
             analysis = compile(first);
         } catch (WorkerDied died) {
             throw death(died);
         } catch (RuntimeException e) {
             first.abort();
             throw e;
+        }
+    }
+
+    /** If the first does not start, the interpreter is at fault. */
+    private static void connect(Worker first) {
+        try {
+            first.connect();
+        } catch (WorkerDied died) {
+            throw new PystepException(Code.ENVIRONMENT, String.valueOf(died.getMessage()));
         }
     }
 
@@ -113,7 +123,6 @@ public final class StepWorkers {
     }
 
     private JsonNode compile(Worker worker) throws WorkerDied {
-        worker.connect();
         return ask(worker, Message.json(Message.Kind.COMPILE, spec.describe()));
     }
 
@@ -213,6 +222,7 @@ public final class StepWorkers {
 
     /** Brings a further worker to where the first one is. */
     void prepare(Worker worker, Loaded like) throws WorkerDied {
+        worker.connect();
         compile(worker);
         for (Message message : like.tables.messages()) {
             worker.send(message);

@@ -50,7 +50,7 @@ public final class Worker {
         } catch (IOException e) {
             closeQuietly(opened);
             folder.close();
-            throw cannotStart(String.valueOf(e.getMessage()));
+            throw new PystepException(Code.ENVIRONMENT, cannotStart(String.valueOf(e.getMessage())));
         }
     }
 
@@ -59,7 +59,7 @@ public final class Worker {
     }
 
     /** Waits until the process has called back. */
-    public void connect() {
+    public void connect() throws WorkerDied {
         process.onExit(() -> closeQuietly(server));
         closeLater(server, START_LIMIT);
         try (server) {
@@ -80,12 +80,15 @@ public final class Worker {
             end(GRACE);
             List<String> lines = process.takeEarlyOutput();
             String said = lines.isEmpty() ? "" : ", and said:\n" + String.join("\n", lines);
-            throw cancelled ? cancelled() : cannotStart("it " + process.ending() + said);
+            if (cancelled) {
+                throw cancelled();
+            }
+            throw process.death(cannotStart("it " + process.ending() + said));
         }
     }
 
-    private PystepException cannotStart(String why) {
-        return new PystepException(Code.ENVIRONMENT, "Cannot start the Python " + launch.python() + ": " + why);
+    private String cannotStart(String why) {
+        return "Cannot start the Python " + launch.python() + ": " + why;
     }
 
     public void send(Message message) throws WorkerDied {
