@@ -83,9 +83,10 @@ class Answer:
         if self.failures:
             failures = self._take_failures(end)
         head = HEAD.pack(self.sent, end, len(table.rows), flags)
-        as_they_came = self._output.originals(self.batch, self.sent, end)
-        self._channel.send(self._output.kind, [head, failures, *parts, *as_they_came])
-        self.sent, self.is_open = end, bool(flags & OPEN)
+        if self._output.keeps_failed:
+            parts += self._output.originals(self.batch, self.sent, end)
+        self._channel.send(self._output.kind, [head, failures, *parts])
+        self.sent, self.is_open = end, flags & OPEN > 0
         if self._ended:
             raise Answered
 
@@ -112,7 +113,12 @@ class Answer:
 
     def _take_failures(self, end: int) -> bytes:
         """A call that is open, or was answered before, has only some of its rows here, or none."""
-        first = self.sent
-        taken, self.failures = self.failures, []
-        listed = [(max(a, first), min(max(b, first), end), *failure) for a, b, failure in taken]
+        first, before = self.sent, None
+        listed: list[Any] = []
+        for start, stop, failure in self.failures:
+            rows = max(start, first), min(max(stop, first), end)
+            # A cause that repeats is told once.
+            listed.append(rows if failure is before else rows + failure)
+            before = failure
+        self.failures = []
         return json.dumps(listed).encode()

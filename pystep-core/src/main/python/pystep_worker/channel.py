@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import socket
 import struct
+from array import array
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
@@ -27,11 +28,11 @@ class Channel:
         if not head:
             return None
         kind, count, _ = _HEAD.unpack(head)
-        return kind, list(map(read, memoryview(read(4 * count)).cast("I")))
+        return kind, list(map(read, memoryview(read(4 * count)).cast("I").tolist()))
 
     def send(self, kind: int, parts: Sequence[bytes]) -> None:
         sizes = list(map(len, parts))
-        head = struct.pack(f"<{3 + len(sizes)}I", kind, len(sizes), sum(sizes), *sizes)
+        head = array("I", (kind, len(sizes), sum(sizes), *sizes))
         self._connection.sendall(b"".join((head, *parts)))
 
     def send_json(self, kind: int, content: Any) -> None:

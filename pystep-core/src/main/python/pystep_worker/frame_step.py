@@ -31,6 +31,7 @@ _MOST_ROWS = 65_536
 
 class FrameStep(Step):
     _current: Call
+    _is_lazy = True
 
     def __init__(
         self, script: Script, step: dict[str, Any], watch: Watch, link: channel.Channel
@@ -61,9 +62,6 @@ class FrameStep(Step):
                 self._process, self._printed, step["delimiter"], step["quotechar"]
             )
 
-    def _batch_of(self, parts: list[bytes]) -> Batch:
-        return Batch(self.crossing, parts, lazy=True)
-
     def _run(self) -> None:
         answer, lost = self._answer, self._resume.lost
         row = answer.sent if self._step["mode"] == "partition" else 0
@@ -78,6 +76,7 @@ class FrameStep(Step):
                 self._handle(call, self._retries)
             row, lost = call.rows.stop, None
             if row == answer.batch.count:
+                self._watch.leave()
                 return
 
     def _handle(self, call: Call, retries: int) -> None:
@@ -232,7 +231,7 @@ class FrameStep(Step):
         message = self._channel.receive()
         if message is None or message[0] != channel.BATCH:
             raise Stopped
-        self._answer.begin(self._batch_of(message[1]))
+        self._answer.begin(Batch(self.crossing, message[1], lazy=True))
         self._resume.deaths.clear()
         self._watch.resume(clock)
         return self._answer.batch

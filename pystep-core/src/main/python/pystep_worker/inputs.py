@@ -59,7 +59,7 @@ class Batch:
         """A lazy batch decodes a column only when `column` asks for it."""
         rest = iter(parts)
         #: The number of rows, and the row after the last of each call that ends in this batch.
-        self.count, *self.ends = memoryview(next(rest)).cast("i")
+        self.count, *self.ends = memoryview(next(rest)).cast("i").tolist()
         self.fields = fields
         self.columns: dict[str, list[Any]] = {}
         #: For whatever else is made of the batch once, and used by several calls.

@@ -171,7 +171,7 @@ class Rows(Mode):
         count = bisect_left(self._rows, end)
         results, rows = self._results[:count], self._rows[:count]
         del self._results[:count], self._rows[:count]
-        self._room = PIECE_BYTES
+        self._room, self.parted = PIECE_BYTES, False
         return self._records.table(results, rows, misfits)
 
 

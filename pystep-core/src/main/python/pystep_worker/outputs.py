@@ -23,6 +23,8 @@ _NEW, _KEPT, _MIXED = b"n", b"k", b"m"
 
 class Output:
     kind: int
+    #: Whether failed rows stay in the output.
+    keeps_failed = False
 
     def encode(self, table: Table, batch: Batch, misfits: RowMisfits) -> list[bytes]:
         """The parts that follow a message's head. They are of no use if a misfit was noted."""
@@ -30,7 +32,7 @@ class Output:
 
     def originals(self, batch: Batch, start: int, end: int) -> list[bytes]:
         """The parts that end a message: what stands in retyped fields if these rows fail."""
-        return []
+        raise NotImplementedError
 
     def expect(self, names: Iterable[str]) -> None:
         """Notes fields that a result without rows has."""
@@ -44,8 +46,7 @@ class Declared(Output):
     kind = channel.RESULT
 
     def __init__(self, fields: list[dict[str, Any]], view: View, keeps_failed: bool) -> None:
-        """`keeps_failed` says that failed rows stay in the output."""
-        self._keeps_failed = keeps_failed
+        self.keeps_failed = keeps_failed
         # A field is `retyped` if the input has one of its name but of another type.
         self._fields: list[tuple[str, Type, bool]] = [
             (field["name"], type_of(field, view), field["retyped"]) for field in fields
@@ -85,7 +86,7 @@ class Declared(Output):
 
     def originals(self, batch: Batch, start: int, end: int) -> list[bytes]:
         parts: list[bytes] = []
-        for name, type_, retyped in self._fields if self._keeps_failed else ():
+        for name, type_, retyped in self._fields:
             if retyped:
                 type_.encode(batch.originals(name, range(start, end)), parts)
         return parts

@@ -10,7 +10,7 @@ import sys
 import traceback
 from typing import BinaryIO, NoReturn
 
-_WORKER = os.getpid()
+_forked = False
 _exit = os._exit
 
 
@@ -35,6 +35,8 @@ def connect(folder: str) -> socket.socket:
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 1 << 20)
 
     def leave() -> None:
+        global _forked
+        _forked = True
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         faulthandler.disable()
         os._exit = _exit
@@ -84,7 +86,7 @@ def exit_as_stopped() -> None:
 
 def leave_if_forked(error: BaseException | None) -> None:
     """Ends a script's forked child that has come back to our code, as its own program would end."""
-    if os.getpid() == _WORKER:
+    if not _forked:
         return
     status = 0
     if isinstance(error, SystemExit):

@@ -23,7 +23,12 @@ class Kept:
 class Table:
     """Results by column. Output fields that are not here keep their input values."""
 
-    __slots__ = ("aligned", "columns", "ends", "partial", "records", "rows")
+    #: Whether each row that did not fail has one result.
+    aligned = False
+    #: The row after the last of each call, unless each row is a call.
+    ends: Sequence[int] = ()
+    #: The results themselves, if they differ in their keys and no fields are declared.
+    records: Sequence[dict[str, Any]] = ()
 
     def __init__(
         self, rows: Sequence[int], columns: dict[str, Any], partial: Collection[str] = ()
@@ -34,12 +39,6 @@ class Table:
         self.columns = columns
         #: The columns that may hold Kept.
         self.partial = partial
-        #: Whether each row that did not fail has one result.
-        self.aligned = False
-        #: The row after the last of each call, unless each row is a call.
-        self.ends: Sequence[int] = ()
-        #: The results themselves, if they differ in their keys and no fields are declared.
-        self.records: Sequence[dict[str, Any]] = ()
 
     @classmethod
     def empty(cls) -> Table:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +12,12 @@ from pystep_worker.analysis.unpacking import unpack
 from pystep_worker.answers import LAST, OPEN
 from pystep_worker.channel import Channel
 from pystep_worker.errors import Failure, RowMisfits
-from pystep_worker.inputs import Batch
 from pystep_worker.modes import Cell, Mode, PieceFull, Row, Rows, UnpackedRow
 from pystep_worker.records import Records
 from pystep_worker.script import Script
 from pystep_worker.step import Step
 from pystep_worker.structures import Dicts, Structure, Unpacked
+from pystep_worker.supervisor import NO_ROW
 from pystep_worker.variables import Variables
 from pystep_worker.watch import Watch
 
@@ -110,9 +110,6 @@ class RowStep(Step):
             return Rows(records, shared, self._watch.page, self._spill)
         return Row(records, shared) if keys is None else UnpackedRow(records, shared, keys)
 
-    def _batch_of(self, parts: list[bytes]) -> Batch:
-        return Batch(self.crossing, parts)
-
     def _run(self) -> None:
         answer, resume = self._answer, self._resume
         count, row = answer.batch.count, answer.sent
@@ -133,8 +130,9 @@ class RowStep(Step):
             if row < count and (answer.is_open or resume.careful or (failure and resume.deaths)):
                 self._send(row, 0)
         if not resume.careful:
-            self._watch.leave()
+            self._watch.page[0] = NO_ROW
         self._send(count, LAST)
+        self._watch.page[0] = NO_ROW
 
     def _stop_after(self, row: int) -> int:
         """Where the loop must next leave off, in a batch that workers have died on."""
@@ -159,7 +157,7 @@ class RowStep(Step):
     def _call(self, calls: Iterator[Any], start: int, stop: int) -> tuple[int, Failure | None]:
         """Goes on until the calls end, a piece is full or a row fails; says where it stopped."""
         watch = self._watch
-        watch.enter(start)
+        watch.page[0] = start
         try:
             if self._resume.deaths:
                 self._resume.replay(start)
@@ -169,9 +167,11 @@ class RowStep(Step):
             next(calls)
             return start, self._failure_of(error)
         try:
-            watch.start()
+            if watch.timeout:
+                watch.start()
             self._structure.loop(self._process, calls, self._mode.sink(), watch.page)
-            watch.pause()
+            if watch.timeout:
+                watch.pause()
             return stop, None
         except PieceFull:
             watch.pause()
@@ -228,14 +228,12 @@ class RowStep(Step):
 
     def _send(self, end: int, flags: int) -> None:
         answer, late = self._answer, self._watch.late
-        rows: Sequence[int] = range(answer.sent, end)
-        if answer.failures:
-            rows = self._without_failed(answer.sent, end)
+        rows = (
+            self._without_failed(answer.sent, end) if answer.failures else range(answer.sent, end)
+        )
         misfits: RowMisfits = {}
         for row in [row for row in late if row < end] if late else ():
             misfits[row] = self._script.blame(late.pop(row))
-        if isinstance(self._mode, Rows):
-            self._mode.parted = False
         table = self._mode.take(rows, end, misfits).mark_kept(answer.batch)
         answer.send(table, end, misfits, flags)
 

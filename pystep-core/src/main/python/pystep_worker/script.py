@@ -38,6 +38,7 @@ class Script:
         self.namespace: dict[str, Any] = {}
         #: `process` itself, if it is an `async def`.
         self.coroutine: Callable[..., Any] | None = None
+        self._blamed: tuple[Any, Failure] = None, Failure("", "")
         self._others: list[Script] = []
         self._files = {"<setup>", "<finish>", self.filename}
         self._initialised = False
@@ -212,9 +213,13 @@ class Script:
             message = str(error)
         except Exception:
             message = "(its message cannot be shown)"
+        line = last.tb_lineno if last else None
+        # Failed rows tend to fail alike.
+        key = type(error), message, line
+        if key == self._blamed[0] and not traced:
+            return self._blamed[1]
         if len(message) > _MAX_MESSAGE:
             message = message[:_MAX_MESSAGE] + "..."
-        line = last.tb_lineno if last else None
         if last and line and type(error) is Timeout:
             code = linecache.getline(last.tb_frame.f_code.co_filename, line).strip()
             message += f", and was at line {line}: {code}"
@@ -222,7 +227,9 @@ class Script:
         if traced and first:
             theirs = [f for f in traceback.extract_tb(first) if not f.filename.startswith(OURS)]
             shown = "".join(traceback.format_list(theirs))
-        return Failure(type(error).__name__, message + _remedy(error, message, fields), line, shown)
+        failure = Failure(type(error).__name__, message + _remedy(error, message, fields), line)
+        self._blamed = key, failure
+        return failure._replace(traceback=shown) if shown else failure
 
 
 def _is_async(function: Any) -> bool:

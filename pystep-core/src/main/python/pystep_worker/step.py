@@ -42,6 +42,7 @@ class Resume:
 
 
 _FIRST_TIME = Resume({})
+_ENDINGS = frozenset({Stopped, Answered, StepError})
 
 
 def pause_before(retry: int) -> float:
@@ -56,6 +57,8 @@ class Step:
     wants_arrow = False
     #: How many rows a worker runs at once.
     concurrency = 1
+    #: Whether a column is decoded only when it is asked for.
+    _is_lazy = False
 
     def __init__(self, script: Script, step: dict[str, Any], watch: Watch, link: Channel) -> None:
         self._script = script
@@ -91,18 +94,15 @@ class Step:
 
     def run(self, parts: list[bytes]) -> None:
         """Answers a BATCH. The first failure ends it, unless failed rows have somewhere to go."""
-        self._answer.begin(self._batch_of(parts), self._resume.start)
+        self._answer.begin(Batch(self.crossing, parts, self._is_lazy), self._resume.start)
         try:
             if self._resume is not _FIRST_TIME:
                 self._answer.void()
             self._run()
         except Answered:
             self._forget()
+            self._watch.leave()
         self._resume = _FIRST_TIME
-        self._watch.leave()
-
-    def _batch_of(self, parts: list[bytes]) -> Batch:
-        raise NotImplementedError
 
     def _run(self) -> None:
         raise NotImplementedError
@@ -115,13 +115,13 @@ class Step:
         """What an exception out of the running call means for its rows."""
         leave_if_forked(error)
         self._watch.pause()
-        if isinstance(error, (Stopped, Answered, StepError)):
+        if type(error) in _ENDINGS:
             raise error
         if self._watch.late:
             error = self._watch.late.pop(self._watch.page[0], error)
-        if isinstance(error, Misfit):
+        if type(error) is Misfit:
             return self._bad_result(None, str(error))
-        if isinstance(error, RowError):
+        if type(error) is RowError:
             return error.failure
         # A traceback costs more than many rows, and only the run's first is shown.
         return self._script.blame(error, self._names, traced=not self._answer.failures)
@@ -148,7 +148,9 @@ class Step:
         fields = {each.name: each for each in self._inputs if each.name in self._settling.retyped}
         start, end, results, flags = HEAD.unpack(head)
         self._answer.begin(Batch(fields, [shape, *columns]), start)
-        self._answer.failures += [(a, b, Failure(*c)) for a, b, *c in json.loads(failures or "[]")]
+        listed = self._answer.failures
+        for first, stop, *cause in json.loads(failures or "[]"):
+            listed.append((first, stop, Failure(*cause) if cause else listed[-1][2]))
         table = settled(draft, self._settling.names) if results else Table.empty()
         try:
             self._answer.send(table, end, {}, flags & OPEN | LAST)

@@ -3,6 +3,7 @@ package dev.pystep.internal.columns;
 import static dev.pystep.internal.columns.Vectors.offset;
 
 import dev.pystep.internal.types.Layout;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.FieldVector;
@@ -58,20 +59,25 @@ public final class Splice {
     }
 
     private void copyBits(int buffer, NewBuffers out) {
-        byte[] bits = new byte[Vectors.bitmapBytes(runs.rows())];
+        long[] words = new long[runs.rows() / Long.SIZE + 2];
+        List<ByteBuffer> views =
+                buffers.stream().map(each -> Vectors.view(each.get(buffer))).toList();
         for (int run = 0, to = 0; run < runs.count(); run++) {
-            ArrowBuf from = buffers.get(runs.source(run)).get(buffer);
+            ByteBuffer from = views.get(runs.source(run));
             int at = runs.start(run);
             for (int end = at + runs.length(run); at < end; ) {
-                // As many bits as stay within one byte on both sides.
-                int count = Math.min(end - at, 8 - Math.max(at & 7, to & 7));
-                int taken = (from.getByte(at >> 3) >> (at & 7)) & ((1 << count) - 1);
-                bits[to >> 3] = (byte) (bits[to >> 3] | (taken << (to & 7)));
+                // As many bits as one read has, and as stay within one word.
+                boolean wide = (at >> 3) + Long.BYTES <= from.limit();
+                int count = Math.min(Math.min(end - at, (wide ? 56 : 8) - (at & 7)), Long.SIZE - (to & 63));
+                long read = wide ? from.getLong(at >> 3) : from.get(at >> 3);
+                words[to >> 6] |= ((read >> (at & 7)) & ((1L << count) - 1)) << (to & 63);
                 at += count;
                 to += count;
             }
         }
-        out.add(bits.length).setBytes(0, bits);
+        ByteBuffer bits = Parts.allocate(Long.BYTES * words.length);
+        bits.asLongBuffer().put(words);
+        out.add(bits.limit(Vectors.bitmapBytes(runs.rows())));
     }
 
     private void copyBytes(int buffer, Runs chosen, long width, NewBuffers out) {
@@ -86,20 +92,29 @@ public final class Splice {
 
     /** Gives the bytes or items that the chosen rows point to. */
     private Runs copyOffsets(int width, NewBuffers out) {
-        ArrowBuf offsets = out.add(width * (runs.rows() + 1L));
+        ByteBuffer offsets = Vectors.view(out.add(width * (runs.rows() + 1L)));
+        List<ByteBuffer> views =
+                buffers.stream().map(each -> Vectors.view(each.get(1))).toList();
         Vectors.setOffset(offsets, width, 0, 0);
         Runs members = new Runs();
-        for (int run = 0, row = 0; run < runs.count(); run++) {
-            ArrowBuf from = buffers.get(runs.source(run)).get(1);
-            int end = runs.start(run) + runs.length(run);
-            long first = offset(from, width, runs.start(run));
-            long shift = members.rows() - first;
-            for (int at = runs.start(run) + 1; at <= end; at++) {
-                Vectors.setOffset(offsets, width, ++row, offset(from, width, at) + shift);
-            }
-            members.add(runs.source(run), Math.toIntExact(first), Math.toIntExact(offset(from, width, end) - first));
+        for (int run = 0, row = 0; run < runs.count(); row += runs.length(run++)) {
+            ByteBuffer from = views.get(runs.source(run));
+            int start = runs.start(run);
+            int length = runs.length(run);
+            long first = offset(from, width, start);
+            members.add(
+                    runs.source(run),
+                    Math.toIntExact(first),
+                    Math.toIntExact(offset(from, width, start + length) - first));
+            shift(from, start, offsets, row, length, width, members.rows() - offset(from, width, start + length));
         }
         return members;
+    }
+
+    private static void shift(ByteBuffer from, int start, ByteBuffer to, int row, int length, int width, long by) {
+        for (int i = 1; i <= length; i++) {
+            Vectors.setOffset(to, width, row + i, offset(from, width, start + i) + by);
+        }
     }
 
     private Runs scaled(int items) {

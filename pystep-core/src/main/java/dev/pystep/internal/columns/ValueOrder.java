@@ -5,6 +5,8 @@ import static dev.pystep.internal.columns.Vectors.offset;
 import dev.pystep.internal.types.Kind;
 import dev.pystep.internal.types.Layout;
 import dev.pystep.internal.types.ValueType;
+import java.nio.ByteBuffer;
+import java.util.UUID;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.util.ByteFunctionHelpers;
 import org.apache.arrow.vector.BitVectorHelper;
@@ -21,13 +23,15 @@ public record ValueOrder(ValueType type, FieldVector left, FieldVector right) {
         ArrowBuf b = right.getDataBuffer();
         int width = type.layout().width();
         if (type.layout().form() == Layout.Form.BYTES) {
+            ByteBuffer one = Vectors.view(left.getOffsetBuffer());
+            ByteBuffer other = Vectors.view(right.getOffsetBuffer());
             return ByteFunctionHelpers.compare(
                     a,
-                    offset(left.getOffsetBuffer(), width, first),
-                    offset(left.getOffsetBuffer(), width, first + 1),
+                    offset(one, width, first),
+                    offset(one, width, first + 1),
                     b,
-                    offset(right.getOffsetBuffer(), width, second),
-                    offset(right.getOffsetBuffer(), width, second + 1));
+                    offset(other, width, second),
+                    offset(other, width, second + 1));
         }
         long from = (long) width * first;
         long to = (long) width * second;

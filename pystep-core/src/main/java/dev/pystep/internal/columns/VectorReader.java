@@ -5,7 +5,6 @@ import dev.pystep.internal.types.Kind;
 import dev.pystep.internal.types.ValueType;
 import java.nio.ByteBuffer;
 import java.util.Iterator;
-import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.FieldVector;
 
 /** Fills a vector from the parts of a worker's message, which it uses up. */
@@ -52,7 +51,7 @@ public final class VectorReader {
     /** Gives the last offset. */
     private static int readOffsets(ByteBuffer part, int width, int rows, NewBuffers out) {
         sized(part, 4 * (rows + 1L));
-        ArrowBuf offsets = out.add(width * (rows + 1L));
+        ByteBuffer offsets = Vectors.view(out.add(width * (rows + 1L)));
         int last = 0;
         for (int row = 0; row <= rows; row++) {
             int offset = part.getInt(4 * row);
@@ -69,7 +68,7 @@ public final class VectorReader {
             return;
         }
         check(rows - 1 <= data.remaining());
-        ArrowBuf offsets = out.add(width * (rows + 1L));
+        ByteBuffer offsets = Vectors.view(out.add(width * (rows + 1L)));
         Vectors.setOffset(offsets, width, 0, 0);
         byte[] bytes = data.array();
         int start = data.arrayOffset();

@@ -56,18 +56,21 @@ public final class VectorWriter {
 
     private static ByteBuffer offsets(List<ArrowBuf> buffers, Layout layout, int rows, long base) {
         ByteBuffer offsets = Parts.allocate(4 * (rows + 1));
+        ByteBuffer stored = layout.form() == Layout.Form.FIXED_LIST ? offsets : Vectors.view(buffers.get(1));
         // An empty vector may have no offsets at all.
         for (int row = 0; rows > 0 && row <= rows; row++) {
             long at = layout.form() == Layout.Form.FIXED_LIST
                     ? (long) row * layout.width()
-                    : offset(buffers.get(1), layout.width(), row);
+                    : offset(stored, layout.width(), row);
             offsets.putInt(4 * row, Math.toIntExact(at - base));
         }
         return offsets;
     }
 
     private void writeBytes(List<ArrowBuf> buffers, ValueType type, int rows, List<ByteBuffer> parts) {
-        long base = rows == 0 ? 0 : offset(buffers.get(1), type.layout().width(), 0);
+        long base = rows == 0
+                ? 0
+                : offset(Vectors.view(buffers.get(1)), type.layout().width(), 0);
         ByteBuffer offsets = offsets(buffers, type.layout(), rows, base);
         int size = offsets.getInt(4 * rows);
         boolean text = !asArrow && type.kind() != Kind.BINARY && rows > 0;

@@ -1,5 +1,7 @@
 package dev.pystep.internal.columns;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
@@ -74,16 +76,22 @@ public final class Vectors {
         target.setValueCount(rows);
     }
 
-    /** The offset at this index of a buffer of 4-byte or 8-byte offsets. */
-    static long offset(ArrowBuf offsets, int width, int index) {
-        return width == 4 ? offsets.getInt(4L * index) : offsets.getLong(8L * index);
+    /** Far quicker in a loop than the buffer itself, which checks its reference count at each access. */
+    public static ByteBuffer view(ArrowBuf buffer) {
+        return buffer.nioBuffer(0, (int) Math.min(buffer.capacity(), Integer.MAX_VALUE))
+                .order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    static void setOffset(ArrowBuf offsets, int width, int index, long value) {
+    /** The offset at this index of a buffer of 4-byte or 8-byte offsets. */
+    public static long offset(ByteBuffer offsets, int width, int index) {
+        return width == 4 ? offsets.getInt(4 * index) : offsets.getLong(8 * index);
+    }
+
+    static void setOffset(ByteBuffer offsets, int width, int index, long value) {
         if (width == 4) {
-            offsets.setInt(4L * index, Math.toIntExact(value));
+            offsets.putInt(4 * index, Math.toIntExact(value));
         } else {
-            offsets.setLong(8L * index, value);
+            offsets.putLong(8 * index, value);
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.pystep.internal.engine;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.pystep.internal.columns.Parts;
 import dev.pystep.internal.columns.Runs;
 import dev.pystep.internal.worker.Json;
@@ -29,7 +30,12 @@ record Piece(Message message, List<Failure> failures) {
     static Piece of(Message message) {
         List<Failure> failures = new ArrayList<>();
         if (message.parts().get(1).hasRemaining()) {
-            Json.parse(message.parts().get(1)).forEach(told -> failures.add(Failure.of(told)));
+            for (JsonNode told : Json.parse(message.parts().get(1))) {
+                Failure failure = Failure.of(told);
+                boolean repeats = told.size() == 2 && !failures.isEmpty();
+                failures.add(
+                        repeats ? failures.get(failures.size() - 1).over(failure.start(), failure.end()) : failure);
+            }
         }
         return new Piece(message, failures);
     }
