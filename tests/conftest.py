@@ -1,5 +1,6 @@
 """These tests run the built command as a user would. `scripts/test` builds it first."""
 
+import json
 import os
 import subprocess
 import sys
@@ -41,3 +42,17 @@ def run():
         return done
 
     return run
+
+
+@pytest.fixture
+def pipeline():
+    """Runs a pipeline, and checks its exit status."""
+
+    def pipeline(*steps, status=0, **keys):
+        Path("p.yaml").write_text(json.dumps({**keys, "steps": steps}))
+        command = ["pystep", "run", "p.yaml", "--report", "report.json"]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return pipeline

@@ -133,3 +133,9 @@ def test_the_archive_runs_outside_the_checkout(root):
     cached_here = {**os.environ, "XDG_CACHE_HOME": str(Path("cache").resolve())}
     done = subprocess.run(command, capture_output=True, check=True, env=cached_here)
     assert done.stdout.splitlines()[1].endswith(b"example.com,71.36")
+
+
+def test_the_shell_completes_commands_and_flags():
+    ask = 'COMP_WORDS=(pystep run --error-o); COMP_CWORD=2; COMP_LINE="${COMP_WORDS[*]}"'
+    script = f"source <(pystep completion); {ask}; _complete_pystep; echo $COMPREPLY"
+    assert subprocess.check_output(["bash", "-c", script]) == b"--error-output\n"

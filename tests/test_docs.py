@@ -5,12 +5,15 @@ lines below it are what it prints, in which "…" stands for anything. `java` bl
 examples/java, which is built as a project of its own.
 """
 
+import json
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
+import jsonschema
 import pytest
+import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -56,3 +59,18 @@ def test_the_java_example_builds_on_the_installed_library():
     shutil.copytree(ROOT / "examples/java", "outside")
     printed = subprocess.check_output([*maven, "compile", "exec:exec"], cwd="outside", text=True)
     assert printed.count("3.00") == 3
+
+
+def test_the_schema_takes_every_pipeline_that_runs():
+    schema = json.loads((ROOT / "docs/pipeline.schema.json").read_text())
+    validator = jsonschema.Draft202012Validator(schema)
+    validator.check_schema(schema)
+    pipelines = [yaml.safe_load(path.read_text()) for path in ROOT.glob("examples/*/*.yaml")]
+    for path in ROOT.glob("pystep-cli/src/test/resources/cases/*.yaml"):
+        for case in yaml.safe_load(path.read_text()).values():
+            inputs = {"data": {"path": "in.csv", **case.get("options", {})}}
+            if case.get("exit") != 2 and "pipeline" not in case:
+                pipelines.append({"inputs": inputs, "steps": [case.get("step", {})]})
+    assert len(pipelines) > 100
+    assert [error.message for each in pipelines for error in validator.iter_errors(each)] == []
+    assert not validator.is_valid({"steps": [{"mode": "cel"}]})

@@ -97,3 +97,17 @@ spawn imports the script with its params:
   pipeline: "{params: {by: 3}, inputs: {d: in.csv}, steps: [{mode: cell, script: \"import multiprocessing as mp\\ndef f(v): return v * params['by']\\ndef process(row):\\n  with mp.get_context('spawn').Pool(1) as p: return p.apply(f, [2])\"}]}"
   out: "a,ret\n1,6\n"
 spawn imports a snippet's definitions alone: {step: {mode: table, returns: {b: int}, script: "import multiprocessing as mp\nBY = 3\ndef f(v): return v * BY\nwith mp.get_context('spawn').Pool(1) as p: b = p.apply(f, [2])"}, out: "b\n6\n"}
+
+a long async generator does not starve the rows that wait for it:
+  csv: *gap
+  step: {mode: rows, script: "import asyncio\nasync def init():\n  global lock\n  lock = asyncio.Lock()\nasync def process(row):\n  async with lock:\n    for n in range(3000):\n      yield row"}
+  says: ["9,000 out"]
+a failed async row ends the run though a later one waits: {csv: *gap, step: {script: "import asyncio\nasync def process(row):\n  await asyncio.sleep(0.05 if row['a'] == 1 else 999)\n  raise OSError"}, exit: 1, says: ["row 1,"]}
+a crash in an async row's thread costs that row:
+  csv: *gap
+  step: {mode: cell, workers: 2, error_column: e, script: "import asyncio, os, time\nasync def process(row):\n  if not row['a']: await asyncio.to_thread(lambda: time.sleep(0.02) or os._exit(1))\n  for _ in range(9): await asyncio.sleep(time.sleep(0.01) or 0)\n  return 1"}
+  says: ["1 failed", "failed row is 2"]
+finish is not retried with its row: {step: {mode: variables, retries: 1, adds: {b: int}, script: "b = print('body')", finish: 1/0}, exit: 1, hides: ["body\nbody"]}
+a misfit is not retried: {step: {mode: rows, retries: 1, script: "def process(row): return print('try') or 'text'"}, exit: 1, hides: ["try\ntry"]}
+a timeout that the script catches is retried: {step: {timeout: 0.3, retries: 1, script: "import time\nnaps = [0, 99]\ndef process(row):\n  try: time.sleep(naps.pop())\n  except: return {'a': 0}\n  return row"}, out: "a\n1\n"}
+a failed row stays whole though no result has its fields: {csv: *gap, step: {error_column: e, script: "def process(row):\n  assert row['a'], 'no'\n  return {'b': 5}"}, out: "b,a,e\n5,,\n,0,AssertionError: no\n5,,\n"}

@@ -62,3 +62,46 @@ a JSON key twice: {jsonl: "{\"a\": 1, \"a\": 2}\n", exit: 1, says: [line 1, "'a'
 names that differ in case are not merged: {step: {script: "def process(row): return {**row, 'A': 2}"}, exit: 1, says: [letter case]}
 JSON cannot hold NaN: {step: {mode: cell, output: o.jsonl, script: "def process(row): return [float('nan')]"}, exit: 1, says: [o.jsonl, "'ret' holds NaN"]}
 CSV cannot hold bytes: {step: {mode: cell, script: "def process(row): return b'x'"}, exit: 1, says: [holds bytes]}
+
+months by name, and times by half days: {csv: "a,b,c\n31-Jan-2024,\"May 2, 2024\",1/31/2024 12:05 AM\n", out: "a,b,c\n2024-01-31,2024-05-02,2024-01-31 00:05:00\n"}
+years without a century stay text: {csv: &short "a\n1/31/24\n", out: *short, says: [no century]}
+date_format with a clock and a zone: {csv: "a\n20240131 1:05 pm +0200\n", options: {date_format: "%Y%m%d %I:%M %p %z"}, out: "a\n2024-01-31 11:05:00+00\n"}
+a code that strptime lacks: {options: {date_format: "%Y %Q"}, exit: 2, says: ["%Q"]}
+a delimiter beyond ASCII: {csv: "a§b\n£§2\n", options: {delimiter: §}, out: "a,b\n£,2\n"}
+
+types can keep every cell as it is written: {csv: "a,b,c\n1.50,TRUE,\n", options: {types: {"*": string}}, sees: "{'a': '1.50', 'b': 'TRUE', 'c': None}"}
+types can be declared:
+  csv: "n,d,t,j,s\n007,1.5,2024-01-31,[1],1\n"
+  options: {types: {n: int8, d: "decimal(5,2)", t: timestamp, j: json}}
+  sees: "{'n': 7, 'd': Decimal('1.50'), 't': datetime(2024, 1, 31, 0, 0), 'j': [1], 's': 1}"
+a declared type never rounds: {csv: "a\n1\n1.5\n", options: {types: {a: int}}, exit: 1, says: [line 3, '"1.5" does not fit integer']}
+a declared date needs its order: {csv: "a\n01/02/2024\n", options: {types: {a: date}}, exit: 1, says: [date_format]}
+types names a field that there is: {options: {types: {aa: int}}, exit: 2, says: ["'aa'"]}
+types in JSON: {jsonl: "{\"d\": \"2024-01-31\", \"n\": 1.50, \"o\": {\"k\": 1.10}}\n", options: {types: {d: date, "*": string}}, sees: "{'d': date(2024, 1, 31), 'n': '1.50', 'o': '{\"k\":1.10}'}"}
+
+malformed lines can be set aside:
+  csv: "a,b\n1,2\nx,y,z\n\"open,3\n4,5\n"
+  options: {error_output: bad.jsonl}
+  out: "a,b\n1,2\n4,5\n"
+  says: [set aside 2 malformed lines]
+  wrote:
+    bad.jsonl: |
+      {"text":"x,y,z","error_file":"in.csv","error_type":"Malformed","error_message":"line 3 has 3 cells where line 1 has 2. Mend it, or set `delimiter`, `skip` or `error_output`","error_line":3}
+      {"text":"\"open,3","error_file":"in.csv","error_type":"Malformed","error_message":"line 4 opens a quote that is never closed","error_line":4}
+a malformed JSON line leaves no mark on the types:
+  jsonl: "{\"a\": 1}\n{\"a\": \"x\", \"a\": 1}\n"
+  options: {error_output: bad.csv}
+  sees: "{'a': 1}"
+  wrote: {bad.csv: "text,error_file,error_type,error_message,error_line\n\"{\"\"a\"\": \"\"x\"\", \"\"a\"\": 1}\",in.jsonl,Malformed,line 2 is no record: Duplicate field 'a',2\n"}
+nothing but malformed lines: {csv: "a,b\n1,2,3\n", options: {delimiter: ",", skip: 0, error_output: bad.csv}, exit: 1, says: [every line is malformed]}
+
+a JSON array, in and out:
+  files: {in.json: "[{\"a\": 1},\n {\"a\": 2.5}]"}
+  pipeline: "{inputs: {d: in.json}, steps: [{sql: from d, output: o.json}]}"
+  wrote: {o.json: "[\n\t{\"a\":1.0},\n\t{\"a\":2.5}\n]\n"}
+types hold across the files of a pattern:
+  files: {p2.csv: "a\n007\n", p1.csv: "a\n1\n", .p0.csv: "a\n0\n"}
+  pipeline: "{inputs: {d: '*p?.csv'}, steps: [{script: 'def process(row): return print(row) or row', workers: 1}]}"
+  sees: "{'a': '1'}\n{'a': '007'}"
+the files of a pattern must agree: {files: {p1.csv: "a\n1\n", p2.csv: "b\n1\n"}, pipeline: "{inputs: {d: 'p?.csv'}, steps: [{sql: from d}]}", exit: 1, says: ["p2.csv: its fields [b] are not those of p1.csv"]}
+a pattern without a file: {pipeline: "{inputs: {d: 'x*.csv'}, steps: [{sql: from d}]}", exit: 2, says: [there is no file]}

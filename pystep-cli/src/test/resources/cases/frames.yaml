@@ -161,3 +161,10 @@ look-alikes whose rows cannot be told are refused:
   step: {mode: rows, as: polars, cast: {z: int}, script: "def process(rows): return rows.sort('k')"}
   exit: 1
   says: [cannot be told]
+
+originals survive a filter after reset_index:
+  csv: "z\n0042\n1\n007\n"
+  step: {mode: rows, as: pandas, cast: {z: int}, script: "def process(rows):\n  rows = rows.sort_values('z').reset_index(drop=True)\n  return rows[rows['z'] > 1]"}
+  out: "z\n007\n0042\n"
+
+a NaN in another field is null: {csv: "x,y\nnan,1.5\n0.5,nan\n", step: {as: pandas, script: "def process(rows): return rows.assign(x=rows['y'])"}, out: "x,y\n1.5,1.5\n,nan\n"}

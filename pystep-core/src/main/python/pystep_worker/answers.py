@@ -52,8 +52,12 @@ class Answer:
 
     def fail(self, start: int, end: int, failure: Failure) -> None:
         if 0 < end <= self.sent:
-            # As when `finish` fails after a failed last row.
-            print(f"A failed row failed again: {failure.type}: {failure.message}", file=sys.stderr)
+            where = f", at line {failure.line}" if failure.line else ""
+            print(
+                f"After its partition's last row, `finish` failed too{where}:"
+                f" {failure.type}: {failure.message}",
+                file=sys.stderr,
+            )
         self.failures.append((start, end, failure))
 
     def void(self) -> None:

@@ -17,6 +17,11 @@ class Failure(NamedTuple):
     line: int | None = None
     traceback: str = ""
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether it is worth another try."""
+        return self.type != "BadResult"
+
 
 class StepError(Exception):
     """A failure that belongs to no row. `invalid` blames the step's definition, not its run."""

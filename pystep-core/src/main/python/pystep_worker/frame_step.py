@@ -39,7 +39,6 @@ class FrameStep(Step):
         super().__init__(script, step, watch, link)
         self._by_row = step["mode"] in ("cell", "row")
         self._isolates: bool = step["isolate_errors"]
-        self._in_pandas = step["as"] in ("pandas", "chunks")
         self._gathered = Gathered({field.name: field for field in self._inputs})
         self._read = reader_of(step)
         self._matcher = Matcher(step, self._by_row)
@@ -112,7 +111,9 @@ class FrameStep(Step):
                 failure = self._failure_of(error)
                 self._gathered.drop(call.start)
                 self._lined_up = None
-                continue
+                if failure.may_pass:
+                    continue
+                break
             if not self._isolates or self._by_row:
                 return None
             # Only a call for each half can tell the rows that a misfit came from.
@@ -171,7 +172,7 @@ class FrameStep(Step):
     def _gather(self, block: Block, given: Given, keys: dict[str, Any]) -> None:
         if not block.count:
             return
-        columns = restored(self._columns(block, keys), block, given, self._in_pandas, False)
+        columns = restored(self._columns(block, keys), block, given, by_row=False)
         if self._volatile:
             columns = {name: _copied(column) for name, column in columns.items()}
         for start in range(0, block.count, _MOST_ROWS):
@@ -192,7 +193,7 @@ class FrameStep(Step):
         table = self._lined_up = Table(rows, {}, set())
         table.aligned = True
         table.ends = [rows.stop] if self._goes_on and not self._isolates else ()
-        columns = restored(self._columns(block, {}), block, given, self._in_pandas, True)
+        columns = restored(self._columns(block, {}), block, given, by_row=True)
         for name, column in columns.items():
             column = joined([column])
             if type(column) is list and any(value is Kept for value in column):

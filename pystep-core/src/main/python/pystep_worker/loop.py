@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import sys
 from typing import Any
 
-from pystep_worker import channel, process
+from pystep_worker import channel, needs, process
 from pystep_worker.answers import HEAD, LAST
+from pystep_worker.environments import Environment, supply
 from pystep_worker.errors import StepError
 from pystep_worker.frame_step import FrameStep
 from pystep_worker.outputs import infer
@@ -54,7 +56,11 @@ class _Worker:
         elif kind == channel.COMPILE:
             self._settings = {**json.loads(parts[0]), "folder": self._folder}
             self._script = Script(self._settings)
-            self._channel.send_json(channel.REPLY, self._script.describe())
+            self._channel.send_json(channel.REPLY, {**self._script.describe(), **self._wanted()})
+        elif kind == channel.BUILD:
+            environment = Environment(needs.packages(self._settings))
+            environment.build()
+            self._channel.send_json(channel.REPLY, environment.python)
         elif kind == channel.TABLE:
             self._tables.setdefault(parts.pop(1).decode(), []).append(parts)
         elif kind == channel.LOAD:
@@ -71,17 +77,30 @@ class _Worker:
         else:
             raise ValueError(f"unknown message {kind}")
 
+    def _wanted(self) -> dict[str, Any]:
+        """The Python that the step must move to; or that it has first to be built."""
+        packages = needs.packages(self._settings)
+        environment = Environment(packages) if packages else None
+        if not environment or environment.is_current():
+            return {}
+        return {"environment": environment.python} if environment.is_ready() else {"build": True}
+
     def _load(self, step: dict[str, Any]) -> Step:
         script = self._script
+        limited = needs.limit_threads(step, script.module)
+        own = [*step["libraries"], *filter(None, [os.path.dirname(step["path"] or "")])]
+        supply(needs.helpers(step, script.trees), own)
         script.given.update(step["globals"])
         for each in step["tables"]:
             table = WholeTable(each, self._tables.pop(each["name"]), View.of(step))
             script.tables[each["name"]] = table
             script.given[each["name"]] = table.build()
         kind: type[Step] = RowStep if step["as"] in ("dict", "series") else FrameStep
-        return (TableStep if step["mode"] == "table" else kind)(
-            script, step, self._watch, self._channel
-        )
+        kind = TableStep if step["mode"] == "table" else kind
+        loaded = kind(script, step, self._watch, self._channel)
+        for name in limited if loaded.why_sequential and not step["workers"] else ():
+            os.environ.pop(name, None)
+        return loaded
 
     def shut_down(self) -> None:
         if hasattr(self, "_script"):

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import asyncio
 import contextvars
+import os
+import pickle
+import tempfile
 import time
 import types
 from collections.abc import Callable, Generator, Iterator
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
-from pystep_worker.coroutines import event_loop, items_of, wait_for
+from pystep_worker.coroutines import event_loop, wait_for
 from pystep_worker.errors import Failure, RowError
 from pystep_worker.frames import library_of
 from pystep_worker.modes import snapshot
@@ -18,8 +21,8 @@ from pystep_worker.step import Resume, pause_before
 from pystep_worker.values import plain, weight
 from pystep_worker.watch import Timeout, Watch
 
-# Of a generator. Its further results wait until those of all rows before it are out.
-_BYTES_AHEAD = 256 << 10
+# Of one generator. Further results wait on disk until those of all rows before it are out.
+_BYTES_IN_MEMORY = 256 << 10
 
 
 class _Call:
@@ -53,6 +56,7 @@ class Overlap:
         self._outcomes: dict[int, Any] = {}
         self._gave_up: set[int] = set()
         self._busy = 0.0
+        self._spool: IO[bytes] | None = None
         event_loop().set_task_factory(self._task)
 
     def has(self, row: int) -> bool:
@@ -77,12 +81,22 @@ class Overlap:
     def run(self, rows: range, arguments: Callable[[int, bool], list[Any]], resume: Resume) -> None:
         self._outcomes.clear()
         self._gave_up.clear()
+        if self._spool:
+            self._spool.truncate(0)
         waiting = iter(rows)
+        running: dict[int, asyncio.Future[Any]] = {}
 
         async def lane() -> None:
             for row in waiting:
-                self._outcomes[row] = await self._tries(row, arguments, resume)
+                running[row] = asyncio.ensure_future(self._tries(row, arguments, resume))
+                await asyncio.wait([running[row]])
+                if not running[row].cancelled():
+                    self._outcomes[row] = running[row].result()
+                del running[row]
                 if self._gave_up and not self._step["goes_on"]:
+                    # The run ends at the first failed row, so later ones count for nothing.
+                    for later in [each for each in running if each > min(self._gave_up)]:
+                        running[later].cancel()
                     return
 
         async def lanes() -> None:
@@ -101,10 +115,15 @@ class Overlap:
             mark = _CURRENT.set(call)
             task = asyncio.ensure_future(self._call(call, arguments(row, tried > 0), resume))
             _CURRENT.reset(mark)
-            outcome = await self._within_time(task, call)
-            call.row = None
+            try:
+                outcome = await self._within_time(task, call)
+            finally:
+                call.row = None
+                task.cancel()
             if type(outcome) is not RowError:
                 return outcome
+            if not outcome.failure.may_pass:
+                break
         self._gave_up.add(row)
         return outcome
 
@@ -114,7 +133,7 @@ class Overlap:
             resume.replay(row)
             result = self._function(*arguments)
             if isinstance(result, types.AsyncGeneratorType):
-                result = await self._first_of(result)
+                result = await self._all_of(result)
             else:
                 result = self._copied(await result)
             if row in self._watch.late:
@@ -135,14 +154,24 @@ class Overlap:
             return [each if library_of(each) else snapshot(each) for each in result]
         return snapshot(result) if type(result) is dict else result
 
-    async def _first_of(self, generator: Any) -> Iterator[Any]:
-        first, room = [], _BYTES_AHEAD
+    async def _all_of(self, generator: Any) -> Iterator[Any]:
+        """To its end, since other rows may be waiting for something that it holds."""
+        items: list[Any] = []
+        places, room = [], _BYTES_IN_MEMORY
         async for item in generator:
-            first.append(item if library_of(item) else snapshot(item))
-            room -= 256 + weight(first[-1])
+            items.append(item.copy() if library_of(item) == "pandas" else snapshot(item))
+            room -= 256 + weight(items[-1])
             if room < 0:
-                return chain(first, items_of(generator))
-        return iter(first)
+                self._spool = self._spool or tempfile.TemporaryFile()  # noqa: SIM115
+                places.append(self._spool.seek(0, os.SEEK_END))
+                pickle.dump(items, self._spool)
+                items, room = [], _BYTES_IN_MEMORY
+        return chain(chain.from_iterable(map(self._spooled, places)), items)
+
+    def _spooled(self, place: int) -> Any:
+        assert self._spool
+        self._spool.seek(place)
+        return pickle.load(self._spool)
 
     async def _within_time(self, task: asyncio.Future[Any], call: _Call) -> Any:
         timeout = self._watch.timeout
@@ -153,7 +182,7 @@ class Overlap:
             # The time in which other rows held the loop is not this one's.
             left = timeout - (time.monotonic() - start) + (self._busy - busy - call.busy)
         if not timeout or task.done():
-            return await task
+            return await asyncio.shield(task)
         call.late = True
         task.cancel()
         # A script may catch the cancellation, and go on or return a value.

@@ -119,7 +119,7 @@ class RowStep(Step):
         if row:
             next(islice(calls, row - 1, None))
         while row < count:
-            stop = self._stop_after(row) if resume.deaths or resume.careful else count
+            stop = self._stop_after(row) if resume.deaths or self._one_by_one() else count
             if self._overlap and not resume.careful and not self._overlap.has(row):
                 self._start_together(row)
             some = calls if stop == count else islice(calls, stop - row)
@@ -137,7 +137,11 @@ class RowStep(Step):
     def _stop_after(self, row: int) -> int:
         """Where the loop must next leave off, in a batch that workers have died on."""
         later = [start for start, _ in self._resume.deaths if start > row]
-        return row + 1 if self._resume.careful else min(later, default=self._answer.batch.count)
+        return row + 1 if self._one_by_one() else min(later, default=self._answer.batch.count)
+
+    def _one_by_one(self) -> bool:
+        """A timeout that the script has caught shows only once the loop has left off."""
+        return self._resume.careful or bool(self._retries and self._watch.timeout)
 
     def _start_together(self, first: int) -> None:
         """Makes the calls of all further rows. The loop then only collects what came of them."""
@@ -172,6 +176,8 @@ class RowStep(Step):
             self._structure.loop(self._process, calls, self._mode.sink(), watch.page)
             if watch.timeout:
                 watch.pause()
+                if self._retries and watch.late:
+                    raise watch.late[start]
             return stop, None
         except PieceFull:
             watch.pause()
@@ -183,7 +189,9 @@ class RowStep(Step):
     def _after_failure(self, row: int, failure: Failure | None) -> None:
         answer = self._answer
         self._mode.drop(row, row - answer.sent - len(answer.failures))
-        for retry in range(0 if self._overlap and self._overlap.gave_up(row) else self._retries):
+        for retry in range(self._retries):
+            if not self._may_retry(row, failure):
+                break
             self._back_off(retry)
             _, failure = self._call(iter([(row, *self._arguments(row, True))]), row, row + 1)
             if not failure:
@@ -198,6 +206,12 @@ class RowStep(Step):
         elif self._variables and self._variables.owes_finish:
             self._finish_after(row)
 
+    def _may_retry(self, row: int, failure: Failure | None) -> bool:
+        # After `finish`, the row's own part would count twice.
+        in_finish = self._variables and self._variables.in_finish
+        is_tried = self._overlap and self._overlap.gave_up(row)
+        return bool(failure and failure.may_pass and not in_finish and not is_tried)
+
     def _finish_after(self, row: int) -> None:
         """A partition's last row has failed, and `finish` may still have the others' results."""
         assert self._variables
@@ -209,7 +223,8 @@ class RowStep(Step):
                 self._mode.add(rows)
             self._watch.pause()
         except BaseException as error:
-            self._answer.fail(row, row + 1, self._failure_of(error))
+            failure = self._explained(self._failure_of(error), range(row, row + 1))
+            self._answer.fail(row, row + 1, failure)
             self._mode.drop(row, 0)
         self._send(row + 1, 0)
 

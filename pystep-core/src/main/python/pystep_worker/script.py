@@ -47,7 +47,7 @@ class Script:
         tree, self.code = _compiled(step["source"], self.filename)
         setup, self.setup = _compiled(step.get("setup") or "", "<setup>")
         finish, self.finish = _compiled(step.get("finish") or "", "<finish>")
-        self._trees = [setup, tree, finish]
+        self.trees = [setup, tree, finish]
         self.module = Module(tree)
         self.row_use: RowUse | None = None
         if self._is_snippet:
@@ -99,6 +99,7 @@ class Script:
         self.namespace = vars(module)
         self.namespace.update(self.given)
         sys.argv = [self.filename]
+        sys.path[:0] = self._step.get("libraries", ())
         if self._step["path"]:
             self.namespace["__file__"] = self._step["path"]
             sys.path.insert(0, os.path.dirname(self._step["path"]))
@@ -107,7 +108,7 @@ class Script:
         return self.namespace
 
     def _publish(self) -> None:
-        code = importable.definitions(self._trees, self.filename) if self._is_snippet else self.code
+        code = importable.definitions(self.trees, self.filename) if self._is_snippet else self.code
         # Tables may be large, so they are written only where that could be of use.
         whole = importable.starts_processes(self._step["source"] + (self._step.get("setup") or ""))
         names = [name for name in (*self.given, "__file__") if whole or name not in self.tables]
@@ -263,7 +264,7 @@ def _remedy(error: BaseException, message: str, fields: Sequence[str]) -> str:
     if isinstance(error, TypeError) and "Decimal" in message and "'float'" in message:
         return " (set `decimals: float` to have decimal fields arrive as floats)"
     if isinstance(error, ModuleNotFoundError):
-        return f" (install it for {sys.executable}, or choose another `python`)"
+        return f" (in {sys.executable}: list it in `packages`, install it, or set `python`)"
     if isinstance(error, NameError) and "'generateRow'" in message:
         return " (set `active: true`)"
     key = error.args[0] if type(error) is KeyError and error.args else None

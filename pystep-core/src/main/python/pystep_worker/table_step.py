@@ -25,7 +25,6 @@ class TableStep(FrameStep):
         tables = list(self._script.tables.values())
         #: The only source, if there is just one.
         self._source = tables[0] if len(tables) == 1 else None
-        self._in_pandas = self._source is not None and self._source.structure == "pandas"
         for variable in filter(
             None, [self._step["result"], *self._script.output_variables().values()]
         ):

@@ -15,9 +15,8 @@ class WholeTable:
         self._fields = {each["name"]: InputField(each, view) for each in described["fields"]}
         self._name = described["name"]
         self._batches = batches
-        self.structure: str = described["as"]
         columns = {label: self._fields[name] for label, name in described["columns"].items()}
-        self._build = builder(self.structure, columns, view)
+        self._build = builder(described["as"], columns, view)
 
     def build(self) -> Any:
         """The table as it came in, whatever a script has done to an earlier one."""

@@ -31,6 +31,8 @@ class Variables:
         #: The partition's keys from the start of its last row until `finish` runs.
         self._ending: tuple[Any, ...] | None = None
         self._begun = False
+        #: From the start of `finish` until the next row.
+        self.in_finish = False
         #: What a row that `finish` makes has in place of the input's values.
         self._passed: dict[str, Any] = {}
 
@@ -107,6 +109,7 @@ class Variables:
         return function
 
     def _enter(self, first: bool, ending: tuple[Any, ...] | None) -> None:
+        self.in_finish = False
         # If `setup` failed, the next row tries it again.
         if first or not self._begun:
             self._begun, self._ending = False, None
@@ -142,7 +145,7 @@ class Variables:
 
     def finish(self) -> list[Any]:
         """Runs `finish`, and gives the rows of its `result`."""
-        keys, self._ending = self._ending or (), None
+        keys, self._ending, self.in_finish = self._ending or (), None, True
         if self._step["declared"] == "adds":
             self._passed = dict.fromkeys(self._names)
             self._passed.update(zip(self._step["partition_by"], keys))

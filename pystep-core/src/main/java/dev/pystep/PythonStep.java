@@ -88,6 +88,8 @@ public final class PythonStep {
         private final Map<String, String> returns = new LinkedHashMap<>();
         private final Map<String, String> casts = new LinkedHashMap<>();
         private final Map<String, Object> params = new LinkedHashMap<>();
+        private final List<String> packages = new ArrayList<>();
+        private final List<String> libraries = new ArrayList<>();
         private final List<String> drop = new ArrayList<>();
         private final List<String> partitionBy = new ArrayList<>();
         private final Map<String, String> bind = new LinkedHashMap<>();
@@ -223,6 +225,24 @@ public final class PythonStep {
         /** The interpreter: see {@link Interpreter#choose}. */
         public Builder python(String python) {
             this.python = python;
+            return this;
+        }
+
+        /** Runs the script in a cached environment with these requirements, as pip writes them, beside those of its PEP 723 metadata. */
+        public Builder packages(String... requirements) {
+            for (String requirement : requirements) {
+                require(
+                        !requirement.isBlank() && !requirement.strip().startsWith("-"),
+                        "`packages` takes requirements such as pandas>=2, and no options");
+                packages.add(requirement.strip());
+            }
+            return this;
+        }
+
+        /** Folders or zip files from which the script may import. */
+        public Builder libraries(Path... folders) {
+            Arrays.stream(folders)
+                    .forEach(each -> libraries.add(each.toAbsolutePath().toString()));
             return this;
         }
 
@@ -429,6 +449,8 @@ public final class PythonStep {
             all.putIfAbsent("datetimes", "zoneinfo");
             all.put("bind", new LinkedHashMap<>(bind));
             all.put("globals", given);
+            all.put("packages", List.copyOf(packages));
+            all.put("libraries", List.copyOf(libraries));
             return all;
         }
 

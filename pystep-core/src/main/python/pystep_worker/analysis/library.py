@@ -115,3 +115,7 @@ def is_pure(path: str) -> bool:
 def is_wholly_pure(module: str) -> bool:
     """Whether that holds for everything in the module, so that it may go under any name."""
     return module in _PURE and not any(name.startswith(f"{module}.") for name in _IMPURE)
+
+
+def has_pure_parts(module: str) -> bool:
+    return any(name.partition(".")[0] == module for name in _PURE)

@@ -12,6 +12,9 @@ from typing import Any
 
 from pystep_worker.errors import invalid
 
+#: For each field that has had a NaN in pandas, the bits by which `nans` knows it again.
+MARKS: dict[str, int] = {}
+
 
 def needs(package: str) -> Any:
     try:

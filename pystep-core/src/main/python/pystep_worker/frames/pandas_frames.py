@@ -75,7 +75,7 @@ class PandasFrames:
             masked = pandas.arrays.BooleanArray if kind == "boolean" else pandas.arrays.IntegerArray
             return masked(values, array.is_null().to_numpy()) if has_nulls else values
         if kind == "float" or (kind == "decimal" and self._view.decimals_as_float):
-            return marked(given.arrow(field.name).cast(pa.float64()))
+            return marked(given.arrow(field.name).cast(pa.float64()), field.name)
         if kind in ("date", "timestamp", "instant", "duration"):
             # Else some value is past pandas' range, and the column holds objects.
             with contextlib.suppress(pa.ArrowInvalid):

@@ -7,30 +7,28 @@ from collections.abc import Sequence
 from typing import Any
 
 from pystep_worker.errors import Misfit
+from pystep_worker.frames import MARKS
 from pystep_worker.frames.blocks import Block
 from pystep_worker.frames.columns import as_list, joined
 from pystep_worker.frames.gathered import finished
-from pystep_worker.frames.given import Given, arrow_of
+from pystep_worker.frames.given import Given
 from pystep_worker.inputs import Batch
 from pystep_worker.records import Kept
 from pystep_worker.values import Unreadable, plain, why_unreadable
 
 
-def restored(
-    columns: dict[str, Any], block: Block, given: Given, in_pandas: bool, by_row: bool
-) -> dict[str, Any]:
+def restored(columns: dict[str, Any], block: Block, given: Given, by_row: bool) -> dict[str, Any]:
     """With `by_row`, a value that is still its own row's becomes Kept."""
-    fields = given.segments[0][0].fields
     exact = dict(columns)
-    for name in columns if any(_delicate(each) for each, _, _ in given.segments) else ():
-        if not any(name in _delicate(each) for each, _, _ in given.segments):
-            continue
-        if in_pandas and fields[name].seen.described["kind"] == "float":
-            from pystep_worker.frames.nans import unmarked
+    for name in MARKS.keys() & columns.keys() if MARKS else ():
+        from pystep_worker.frames.nans import unmarked
 
-            exact[name] = unmarked(columns[name])
-        if not fields[name].exact or (by_row and type(joined([exact[name]])) is list):
-            exact[name] = _with_originals(name, exact, block, given, by_row)
+        exact[name] = unmarked(columns[name], name)
+    for name in {name for batch, _, _ in given.segments for name in _delicate(batch)}:
+        if name in columns:
+            exact[name] = _with_originals(
+                name, {**columns, name: exact[name]}, block, given, by_row
+            )
     return exact
 
 
@@ -41,19 +39,10 @@ def _delicate(batch: Batch) -> set[str]:
             name
             for name, field in batch.fields.items()
             if not field.exact
-            or _has_nan(batch, name)
             or (Unreadable.any_made and Unreadable in map(type, batch.columns.get(name, ())))
         }
     names: set[str] = batch.cache["delicate"]
     return names
-
-
-def _has_nan(batch: Batch, name: str) -> bool:
-    if batch.fields[name].type.described["kind"] != "float" or (name, "arrow") not in batch.cache:
-        return False
-    from pystep_worker.frames.arrow import compute
-
-    return bool(compute.any(compute.is_nan(arrow_of(batch, name))).as_py())
 
 
 def _values(column: Any, given: Given, name: str) -> list[Any]:
@@ -65,9 +54,10 @@ def _with_originals(
 ) -> list[Any]:
     values, exact = _values(columns[name], given, name), given.exact(name)
     after, before = _looks(values), _looks(given.pristine(name))
-    rows = _labelled_rows(block, given)
-    if rows is None:
-        rows = _rows_by_value(name, after, before, columns, given)
+    rows = _likely_rows(block, given)
+    # If the script has computed values, one that equals another row's is a coincidence.
+    if not Counter(after) - Counter(before):
+        rows = _rows_by_value(name, after, before, rows, columns, given)
     restored = list(values)
     for at, row in enumerate(rows):
         if 0 <= row < given.count and after[at] == before[row]:
@@ -75,44 +65,53 @@ def _with_originals(
     return restored
 
 
-def _labelled_rows(block: Block, given: Given) -> Sequence[int] | None:
-    """Labels from 0 on tell nothing, since rows also have those after `reset_index`."""
-    if block.index is None or block.index.dtype.kind != "i":
-        return None
-    rows: list[int] = (block.index - given.first_label).tolist()
-    return None if rows == list(range(block.count)) else rows
+def _likely_rows(block: Block, given: Given) -> Sequence[int]:
+    """By pandas' index, else by position. After `reset_index`, or a sort, both are wrong."""
+    rows = range(block.count)
+    if block.index is not None and block.index.dtype.kind == "i":
+        labelled: list[int] = (block.index - given.first_label).tolist()
+        if labelled != list(rows):
+            return labelled
+    return rows if block.count == given.count else ()
 
 
 def _rows_by_value(
-    name: str, after: list[str], before: list[str], columns: dict[str, Any], given: Given
+    name: str,
+    after: list[str],
+    before: list[str],
+    likely: Sequence[int],
+    columns: dict[str, Any],
+    given: Given,
 ) -> Sequence[int]:
-    """For each value a row that had it, or -1."""
-    in_place = range(given.count) if len(after) == given.count else ()
-    if Counter(after) - Counter(before):
-        # The script has computed values, and one that equals another row's is a coincidence.
-        return in_place
+    """For each value a row that had it."""
+
+    def at(rows: Sequence[int], values: list[str]) -> list[str | None]:
+        return [values[row] if 0 <= row < given.count else None for row in rows]
+
     originals = _looks(given.exact(name))
     rows = {look: row for row, look in enumerate(before)}
     unclear = {look for look, was in zip(before, originals) if was != originals[rows[look]]}
-    if after == before and not unclear:
-        return in_place
+    stayed = at(likely, before) == after
+    if stayed and not unclear:
+        return likely
     others = [each for each in columns if each != name and each in given.segments[0][0].fields]
     pairs = [(_looks(_values(columns[n], given, n)), _looks(given.pristine(n))) for n in others]
-    if any(new == old and len(set(old)) == len(old) for new, old in pairs):
-        return in_place
+    if any(new == at(likely, old) and len(set(old)) == len(old) for new, old in pairs):
+        return likely
     if unclear.isdisjoint(after):
         return [rows[look] for look in after]
     # Rows look alike in this field and differ in their originals, so the others must tell.
-    if after == before and all(new == old or sorted(new) != sorted(old) for new, old in pairs):
-        return in_place
     for new, old in pairs:
         places = {look: row for row, look in enumerate(old)}
         found = [places.get(look, -1) for look in new]
-        if len(places) == len(old) and after == [row >= 0 and before[row] for row in found]:
+        if len(places) == len(old) and at(found, before) == after:
             return found
+    moved = [new != at(likely, old) and not Counter(new) - Counter(old) for new, old in pairs]
+    if stayed and not any(moved):
+        return likely
     raise Misfit(
         f"values of {name!r} that differ look the same to the script, and their rows cannot be"
-        " told: keep pandas' index, or do without `cast`, `decimals: float` or naive `datetimes`"
+        " told: keep a unique field, or do without `cast`, `decimals: float` or naive `datetimes`"
     )
 
 

@@ -2,12 +2,10 @@ package dev.pystep;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pystep.internal.columns.ObjectWriter;
-import dev.pystep.internal.columns.VectorReader;
+import dev.pystep.internal.columns.JavaValues;
 import dev.pystep.internal.columns.Vectors;
 import dev.pystep.internal.types.ValueType;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -52,10 +50,7 @@ abstract class Rig {
         int rows = columns.get(0).size();
         return Vectors.build(schema, rows, allocator, (i, target) -> {
             ValueType type = ValueType.of(schema.getFields().get(i));
-            List<ByteBuffer> parts = new ArrayList<>();
-            ObjectWriter.write(new ArrayList<>(columns.get(i)), type, parts);
-            parts.replaceAll(part -> part.duplicate().order(ByteOrder.LITTLE_ENDIAN));
-            VectorReader.read(parts.iterator(), type, rows, Integer.MAX_VALUE, target);
+            JavaValues.fill(new ArrayList<>(columns.get(i)), type, target);
         });
     }
 

@@ -1,9 +1,9 @@
 package dev.pystep.benchmarks;
 
 import dev.pystep.internal.TempFolder;
-import dev.pystep.pipeline.files.CsvOptions;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Format;
+import dev.pystep.pipeline.files.MalformedLines;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.ReadAhead;
 import dev.pystep.pipeline.files.Sink;
@@ -19,11 +19,12 @@ public final class PassThrough {
     private PassThrough() {}
 
     public static void main(String[] arguments) throws IOException {
-        Place input = new Place("input", Path.of(arguments[0]), Format.PARQUET, CsvOptions.NONE);
+        Place input = Place.ofFile("input", Path.of(arguments[0]), Format.PARQUET);
         try (TempFolder folder = TempFolder.create();
                 BufferAllocator allocator = new RootAllocator();
                 Duck duck = new Duck(folder, allocator);
-                ArrowReader rows = Source.open(input, System.in, duck).read(duck);
+                ArrowReader rows = Source.open(input, System.in, new MalformedLines(input, duck), duck)
+                        .read(duck);
                 ArrowReader ahead = new ReadAhead(rows, allocator)) {
             Sink.write(ahead, input, Path.of(arguments[1]), duck);
         }

@@ -53,6 +53,7 @@ public final class Main implements CommandLine.IVersionProvider {
                 .addSubcommand(new NewCommand(console, progress))
                 .addSubcommand(new CheckCommand(console, progress))
                 .addSubcommand(new DoctorCommand(console))
+                .addSubcommand(new CompletionCommand(console))
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setOut(console.textOut())

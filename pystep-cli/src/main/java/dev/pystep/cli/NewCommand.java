@@ -59,8 +59,8 @@ final class NewCommand implements Runnable {
     }
 
     private List<Field> fieldsOfInput() {
-        Pipeline pipeline =
-                Pipeline.ofInput(new Pipeline.Arguments(Map.of(), input, Map.of(), null, null, Map.of(), false));
+        Pipeline pipeline = Pipeline.ofInput(
+                new Pipeline.Arguments(Map.of(), input, Map.of(), null, null, Map.of(), false), console.secrets);
         try (Run run = new Run(pipeline, progress)) {
             return run.inputFields(console.in).getFields();
         }

@@ -33,7 +33,7 @@ final class PipelineOptions {
     @Option(
             names = "--format",
             paramLabel = "NAME",
-            description = "Of the standard streams: csv (default), tsv, jsonl or parquet.")
+            description = "Of the standard streams: csv (default), tsv, jsonl, json, parquet, arrow or xlsx.")
     private @Nullable String format;
 
     @Option(
@@ -77,6 +77,8 @@ final class PipelineOptions {
         add(command, "concurrency", "N", String.class, "The rows that an async def runs at once (default: 16).");
         add(command, "workers", "N", String.class, "auto (default), or a number of Python processes.");
         add(command, "batch_size", "N", String.class, "The most rows that a worker gets at once.");
+        add(command, "packages", "REQUIREMENT", List.class, "A package for a cached environment.");
+        add(command, "libraries", "DIR", List.class, "A folder of modules to import.");
         add(command, "python", "PYTHON", String.class, "An interpreter's name or path, or a virtual environment.");
     }
 

@@ -48,7 +48,7 @@ record Report(
                     failedPart(step, stats),
                     step.sql() != null ? "SQL" : counted(stats.workers(), "worker"),
                     seconds(stats),
-                    step.output() == null || step.output().path() == null
+                    step.output() == null || step.output().isStandard()
                             ? ""
                             : " → " + step.output().label()));
             stats.notes().forEach(note -> console.say("  " + note));
@@ -63,8 +63,7 @@ record Report(
     }
 
     void failed(RuntimeException failure) {
-        if (failure instanceof ClosedPipe
-                && pipeline.steps().stream().flatMap(Pipeline.Step::outputs).count() > 1) {
+        if (failure instanceof ClosedPipe && pipeline.outputs().size() > 1) {
             console.say(failure.getMessage() + ", so the other outputs stay as they were");
         }
         // How an input was read may be the very cause.

@@ -11,9 +11,11 @@ import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
 import java.util.Comparator;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 /**
@@ -62,6 +64,23 @@ public final class TempFolder implements AutoCloseable {
 
     public static TempFolder create() {
         return createIn(systemFolder(), "pystep-");
+    }
+
+    /** The path of a folder that can be made later. */
+    public static Path reserve() {
+        return systemFolder().resolve("pystep-" + OURS + UUID.randomUUID());
+    }
+
+    public static TempFolder createReserved(Path path) {
+        try {
+            return new TempFolder(Files.createDirectory(
+                    path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"))));
+        } catch (IOException e) {
+            throw new PystepException(
+                    PystepException.Code.ENVIRONMENT,
+                    "Cannot make the temporary folder " + path + ": " + e.getMessage(),
+                    e);
+        }
     }
 
     public static TempFolder createIn(Path parent, String prefix) {

@@ -3,32 +3,22 @@ package dev.pystep.pipeline;
 import dev.pystep.PystepException;
 import dev.pystep.StepListener;
 import dev.pystep.StepStats;
-import dev.pystep.internal.columns.Vectors;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.RowFile;
 import dev.pystep.pipeline.files.Sink;
-import dev.pystep.pipeline.files.Staging;
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.ipc.ArrowReader;
-import org.apache.arrow.vector.ipc.ArrowStreamReader;
-import org.apache.arrow.vector.ipc.ArrowStreamWriter;
 
 /** Keeps the failed rows of a run's steps on disk as they come, and writes their outputs at the end. Passes all else on. */
 final class ErrorOutputs implements StepListener, AutoCloseable {
-    private record Kept(Place place, Path file, VectorSchemaRoot rows, OutputStream stream, ArrowStreamWriter writer) {}
-
     private final Pipeline pipeline;
     private final StepListener listener;
     private final Path folder;
-    private final Map<String, Kept> kept = new LinkedHashMap<>();
+    private final Map<Place, RowFile> kept = new LinkedHashMap<>();
 
     ErrorOutputs(Pipeline pipeline, StepListener listener, Path folder) {
         this.pipeline = pipeline;
@@ -44,21 +34,16 @@ final class ErrorOutputs implements StepListener, AutoCloseable {
             return;
         }
         try {
-            Kept each = kept.get(step);
-            if (each == null) {
+            if (!kept.containsKey(place)) {
                 Sink.check(rows.getSchema().getFields(), place);
-                Path file = folder.resolve("failed-" + kept.size());
-                VectorSchemaRoot root = VectorSchemaRoot.create(
-                        rows.getSchema(), rows.getVector(0).getAllocator());
-                OutputStream stream = new BufferedOutputStream(Files.newOutputStream(file));
-                kept.put(step, new Kept(place, file, root, stream, new ArrowStreamWriter(root, null, stream)));
-                return;
-            }
-            Vectors.share(rows, each.rows);
-            try {
-                each.writer.writeBatch();
-            } finally {
-                each.rows.clear();
+                kept.put(
+                        place,
+                        new RowFile(
+                                folder.resolve("failed-" + kept.size()),
+                                rows.getSchema(),
+                                rows.getVector(0).getAllocator()));
+            } else {
+                kept.get(place).add(rows);
             }
         } catch (IOException e) {
             throw new PystepException(
@@ -68,14 +53,9 @@ final class ErrorOutputs implements StepListener, AutoCloseable {
         }
     }
 
-    synchronized void write(Staging staging, Duck duck) throws IOException {
-        for (Kept each : kept.values()) {
-            each.writer.end();
-            each.stream.close();
-            try (ArrowReader rows =
-                    new ArrowStreamReader(new BufferedInputStream(Files.newInputStream(each.file)), duck.allocator())) {
-                Sink.write(rows, each.place, staging.stage(each.place), duck);
-            }
+    synchronized void write(Outputs outputs, Duck duck) throws IOException {
+        for (Map.Entry<Place, RowFile> each : kept.entrySet()) {
+            outputs.write(each.getValue().source("failed rows"), each.getKey(), duck);
         }
     }
 
@@ -96,9 +76,9 @@ final class ErrorOutputs implements StepListener, AutoCloseable {
 
     @Override
     public synchronized void close() {
-        for (Kept each : kept.values()) {
+        for (RowFile each : kept.values()) {
             try {
-                each.stream.close();
+                each.close();
             } catch (IOException e) {
                 // The run has failed, or has read the file already.
             }

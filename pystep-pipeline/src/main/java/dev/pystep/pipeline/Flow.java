@@ -12,9 +12,7 @@ import dev.pystep.pipeline.files.Sink;
 import dev.pystep.pipeline.files.Source;
 import dev.pystep.pipeline.files.Sources;
 import dev.pystep.pipeline.files.Sql;
-import dev.pystep.pipeline.files.Staging;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,7 +33,7 @@ record Flow(
         Map<String, Source> sources,
         PythonRuntime python,
         Duck duck,
-        Staging staging,
+        Outputs outputs,
         RunListener listener) {
     /** Uses a stream of rows, and leaves it open. */
     private interface Reading {
@@ -76,7 +74,9 @@ record Flow(
     private void query(Step step, Sql sql) throws IOException {
         long start = System.nanoTime();
         Map<String, Source> read = new LinkedHashMap<>();
-        step.from().forEach(name -> read.put(name, source(name)));
+        for (String name : step.from()) {
+            read.put(name, source(name));
+        }
         Source result = sql.run(read, duck);
         sources.put(step.name(), result);
         long rowsIn = read.values().stream().mapToLong(Source::rows).sum();
@@ -85,7 +85,7 @@ record Flow(
     }
 
     private void write(Step step, Place output) throws IOException {
-        Path file = staging.stage(output);
+
         PythonStep script = step.python();
         Place input =
                 step.from().size() == 1 ? pipeline.inputs().get(step.from().get(0)) : null;
@@ -96,11 +96,11 @@ record Flow(
                     .orElse(null);
             if (carry != null) {
                 listener.expect(step.name(), source.rows());
-                carry.write(rows -> apply(step, rows), output, file, duck);
+                carry.write(rows -> apply(step, rows), output, outputs.stage(output), duck);
                 return;
             }
         }
-        read(step.name(), rows -> Sink.write(rows, output, file, duck));
+        read(step.name(), rows -> outputs.write(rows, output, duck));
     }
 
     private void read(String name, Reading reading) throws IOException {

@@ -16,7 +16,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param files all that it reads, its own file and scripts included
  */
-public record Pipeline(Map<String, Place> inputs, List<Step> steps, List<Path> files) {
+public record Pipeline(
+        Map<String, Place> inputs, List<Step> steps, List<Path> files, Downloads downloads, boolean writesInputErrors) {
+    /** The resources that are URLs, by the paths at which scripts are to find them. A run makes their folder. */
+    public record Downloads(Path folder, Map<Path, String> files) {}
+
+    /** All that it writes. */
+    public List<Place> outputs() {
+        Stream<Place> ofInputs = inputs.values().stream()
+                .filter(input -> writesInputErrors)
+                .map(Place::errorOutput)
+                .filter(Objects::nonNull);
+        return Stream.concat(ofInputs, steps.stream().flatMap(Step::outputs)).toList();
+    }
+
     /**
      * A step: either Python or SQL.
      *
@@ -37,7 +50,7 @@ public record Pipeline(Map<String, Place> inputs, List<Step> steps, List<Path> f
             return new Step(name, python, sql, from, tables, order, rows, failed);
         }
 
-        public Stream<Place> outputs() {
+        Stream<Place> outputs() {
             return Stream.of(output, errorOutput).filter(Objects::nonNull);
         }
 
@@ -76,18 +89,20 @@ public record Pipeline(Map<String, Place> inputs, List<Step> steps, List<Path> f
     /** The same steps with no output but, if they are to be shown, the last one's rows as CSV on standard output. */
     public Pipeline withoutOutputs(boolean show) {
         Step last = steps.get(steps.size() - 1);
-        Place shown = new Places(Path.of(""), new Params(), null).standardOutput();
+        Place shown = new Places(Path.of(""), new Params(), null, new Secrets()).standardOutput();
         return new Pipeline(
                 inputs,
                 steps.stream()
                         .map(step -> step.withOutputs(show && step.equals(last) ? shown : null, null))
                         .toList(),
-                files);
+                files,
+                downloads,
+                false);
     }
 
     /** A pipeline of the command line's input alone, for its fields to be looked at. */
-    public static Pipeline ofInput(Arguments arguments) {
-        return PipelineReader.ofInput(arguments);
+    public static Pipeline ofInput(Arguments arguments, Secrets secrets) {
+        return PipelineReader.ofInput(arguments, secrets);
     }
 
     /** Refuses a path for one more output, such as a report, if writing it would harm the pipeline. */

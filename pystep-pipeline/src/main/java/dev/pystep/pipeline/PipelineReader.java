@@ -4,13 +4,16 @@ import dev.pystep.Mode;
 import dev.pystep.PystepException;
 import dev.pystep.PythonStep;
 import dev.pystep.internal.Spelling;
+import dev.pystep.internal.TempFolder;
+import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Sql;
 import dev.pystep.pipeline.files.Texts;
+import dev.pystep.pipeline.files.Urls;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -20,12 +23,11 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a {@link Pipeline} of a file and a command line, and refuses one that is wrong, naming the line. */
 final class PipelineReader {
-    private static final long MAX_FILE_BYTES = 3 << 20;
+    private static final int MAX_FILE_BYTES = 3 << 20;
 
     private final Path folder;
     private final Pipeline.Arguments arguments;
@@ -34,13 +36,15 @@ final class PipelineReader {
     private final Map<String, Place> inputs = new LinkedHashMap<>();
     private final List<Pipeline.Step> steps = new ArrayList<>();
     private final Set<String> names = new LinkedHashSet<>();
+    private final Map<Path, String> downloads = new LinkedHashMap<>();
+    private @Nullable Path downloadFolder;
     private final List<Path> files = new ArrayList<>();
 
-    private PipelineReader(Path file, Path folder, Pipeline.Arguments arguments, Params params) {
+    private PipelineReader(Path file, Path folder, Pipeline.Arguments arguments, Params params, Secrets secrets) {
         this.folder = folder;
         this.arguments = arguments;
         this.params = params;
-        places = new Places(folder, params, arguments.format());
+        places = new Places(folder, params, arguments.format(), secrets);
         files.add(file);
     }
 
@@ -48,7 +52,8 @@ final class PipelineReader {
         Path absolute = file.toAbsolutePath();
         if (file.toString().endsWith(".py")) {
             Params params = Params.ofScript(arguments.params());
-            return new PipelineReader(absolute, Path.of("").toAbsolutePath(), arguments, params).ofScript(file);
+            return new PipelineReader(absolute, Path.of("").toAbsolutePath(), arguments, params, secrets)
+                    .ofScript(file);
         }
         for (String key : arguments.stepKeys().keySet()) {
             throw PystepException.invalid(flagOf(key) + " goes with a .py script. In " + file + ", set `" + key + "`");
@@ -56,13 +61,13 @@ final class PipelineReader {
         Setting root = Setting.parse(text(file), file.toString());
         root.allowOnly(List.of("params", "secrets", "inputs", "steps"));
         Params params = Params.ofFile(root, arguments.params(), secrets);
-        return new PipelineReader(absolute, Objects.requireNonNull(absolute.getParent()), arguments, params)
+        return new PipelineReader(absolute, Objects.requireNonNull(absolute.getParent()), arguments, params, secrets)
                 .ofFile(root);
     }
 
-    static Pipeline ofInput(Pipeline.Arguments arguments) {
+    static Pipeline ofInput(Pipeline.Arguments arguments, Secrets secrets) {
         Path folder = Path.of("").toAbsolutePath();
-        PipelineReader reader = new PipelineReader(folder, folder, arguments, new Params());
+        PipelineReader reader = new PipelineReader(folder, folder, arguments, new Params(), secrets);
         reader.addFlaggedInput();
         return reader.finish();
     }
@@ -73,18 +78,26 @@ final class PipelineReader {
 
     private static String text(Path file) {
         try (InputStream bytes = Files.newInputStream(file)) {
-            if (Files.size(file) > MAX_FILE_BYTES) {
-                throw PystepException.invalid(file + " is larger than a pipeline or script may be: 3 MiB");
-            }
-            String text = IOUtils.toString(Texts.reader(bytes, null));
-            if (!Texts.isValid(text)) {
-                throw PystepException.invalid("Cannot read " + file + ": save it as UTF-8");
-            }
-            return text;
+            return text(bytes);
         } catch (IOException e) {
-            String why = e instanceof NoSuchFileException ? "there is no such file" : e.toString();
-            throw PystepException.invalid("Cannot read " + file + ": " + why);
+            throw PystepException.invalid("Cannot read " + file + ": " + Duck.explain(e));
         }
+    }
+
+    private static String remoteText(String url) {
+        try {
+            return Urls.read(url, PipelineReader::text);
+        } catch (IOException e) {
+            throw PystepException.invalid("Cannot read " + Urls.label(url) + ": " + Duck.explain(e));
+        }
+    }
+
+    private static String text(InputStream stream) throws IOException {
+        byte[] bytes = stream.readNBytes(MAX_FILE_BYTES + 1);
+        if (bytes.length > MAX_FILE_BYTES) {
+            throw new IOException("it is larger than a pipeline or script may be: 3 MiB");
+        }
+        return Texts.read(new ByteArrayInputStream(bytes));
     }
 
     private Pipeline ofScript(Path file) {
@@ -142,7 +155,7 @@ final class PipelineReader {
     private void addInput(String name, Place place, @Nullable Setting setting) {
         Path path = place.path();
         String problem = null;
-        if (path == null && inputs.values().stream().anyMatch(other -> other.path() == null)) {
+        if (place.isStandard() && inputs.values().stream().anyMatch(Place::isStandard)) {
             problem = "only one input can be standard input";
         } else if (path != null && (!Files.exists(path) || Files.isDirectory(path))) {
             problem = "Cannot read " + place.label() + ": "
@@ -153,9 +166,7 @@ final class PipelineReader {
                     ? PystepException.invalid(problem)
                     : setting.wrong(problem);
         }
-        if (path != null) {
-            files.add(path);
-        }
+        files.addAll(place.files());
         inputs.put(name, place);
         names.add(name);
     }
@@ -173,6 +184,10 @@ final class PipelineReader {
             return StepSettings.builder(
                     step, step.get("script").map(Setting::text).orElse(""));
         }
+        String url = places.url(file);
+        if (url != null) {
+            return StepSettings.builder(step, file.blame(() -> remoteText(url)));
+        }
         Path path = places.path(file);
         files.add(path);
         return StepSettings.builder(step, file.blame(() -> text(path))).scriptFile(path);
@@ -181,6 +196,12 @@ final class PipelineReader {
     private void addStep(Setting step, String name, PythonStep.Builder builder, boolean last) {
         params.values().forEach(builder::param);
         step.get("python").map(params::expand).ifPresent(builder::python);
+        for (Setting library : step.get("libraries").map(Setting::list).orElse(List.of())) {
+            if (!Files.exists(places.path(library))) {
+                throw library.wrong("there is no library " + places.path(library));
+            }
+            builder.libraries(places.path(library));
+        }
         step.get("resources").ifPresent(resources -> addResources(resources, builder));
         Map<String, String> tables = new LinkedHashMap<>();
         step.forEach("tables", table -> {
@@ -218,8 +239,9 @@ final class PipelineReader {
         Map<String, Path> named = new LinkedHashMap<>();
         List<Path> listed = new ArrayList<>();
         for (Setting resource : resources.isMap() ? resources.entries().values() : resources.list()) {
-            Path path = places.path(resource);
-            if (!Files.exists(path)) {
+            String url = places.url(resource);
+            Path path = url == null ? places.path(resource) : planDownload(url);
+            if (url == null && !Files.exists(path)) {
                 throw resource.wrong("there is no resource " + path);
             }
             named.put(resource.key(), path);
@@ -227,6 +249,19 @@ final class PipelineReader {
         }
         files.addAll(listed);
         var unused = resources.isMap() ? builder.resources(named) : builder.resources(listed);
+    }
+
+    /** Under its own name, by which a library may tell its kind. */
+    private Path planDownload(String url) {
+        String name = Urls.label(url).replaceFirst("(?s).*/", "").replaceAll("[^\\w.-]|^\\.*$", "_");
+        Path path = downloadFolder().resolve(Integer.toString(downloads.size())).resolve(name);
+        downloads.put(path, url);
+        return path;
+    }
+
+    private Path downloadFolder() {
+        downloadFolder = Objects.requireNonNullElseGet(downloadFolder, TempFolder::reserve);
+        return downloadFolder;
     }
 
     private void add(Setting setting, Pipeline.Step step, boolean last) {
@@ -268,7 +303,12 @@ final class PipelineReader {
     }
 
     private Pipeline finish() {
-        Pipeline pipeline = new Pipeline(inputs, steps, files);
+        Pipeline pipeline = new Pipeline(
+                inputs,
+                steps,
+                files,
+                new Pipeline.Downloads(Objects.requireNonNullElse(downloadFolder, folder), downloads),
+                true);
         Targets.check(pipeline);
         return pipeline;
     }

@@ -1,100 +1,214 @@
 package dev.pystep.pipeline;
 
+import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.pipeline.files.CsvOptions;
+import dev.pystep.pipeline.databases.Database;
+import dev.pystep.pipeline.files.DateFormat;
 import dev.pystep.pipeline.files.Format;
+import dev.pystep.pipeline.files.FormatOptions;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.Urls;
+import java.net.URLDecoder;
 import java.nio.charset.Charset;
-import java.nio.file.InvalidPathException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the settings of inputs and outputs. */
 final class Places {
     private static final String STANDARD = "-";
-    private static final List<String> OUTPUT_KEYS = List.of("path", "format", "delimiter");
-    private static final List<String> INPUT_KEYS = List.of(
-            "path",
-            "format",
-            "delimiter",
-            "encoding",
-            "header",
-            "skip",
-            "nulls",
-            "decimal_separator",
-            "date_format",
-            "blank_rows");
+    static final List<String> INPUT_KEYS = keys(Format::inputOptions);
+    static final List<String> OUTPUT_KEYS = keys(Format::outputOptions);
+    static final List<String> TABLE_INPUT_KEYS = List.of("jdbc", "user", "password", "driver_jar", "table", "query");
+    static final List<String> TABLE_OUTPUT_KEYS =
+            List.of("jdbc", "user", "password", "driver_jar", "table", "if_exists");
 
     private final Path folder;
     private final Params params;
     private final @Nullable Format flaggedFormat;
+    private final Secrets secrets;
 
-    Places(Path folder, Params params, @Nullable String format) {
+    Places(Path folder, Params params, @Nullable String format, Secrets secrets) {
         this.folder = folder;
         this.params = params;
+        this.secrets = secrets;
         flaggedFormat = format == null ? null : Format.named(format);
+    }
+
+    private static List<String> keys(Function<Format, List<String>> options) {
+        return Stream.concat(
+                        Stream.of("path", "format"),
+                        Arrays.stream(Format.values()).map(options).flatMap(List::stream))
+                .distinct()
+                .toList();
     }
 
     /** A replacement from the command line takes the place of the path. It keeps the options if they suit it. */
     Place input(@Nullable Setting setting, @Nullable String replacement, Map<String, String> flagged) {
         Map<String, Setting> keys = new LinkedHashMap<>();
-        if (setting != null) {
+        if (setting != null && !(isTable(setting) && replacement != null)) {
             keys.putAll(setting.isMap() ? setting.entries() : Map.of("path", setting));
         }
-        keys.putAll(Setting.ofFlag("--read", "read", flagged).entries());
+        flagged.forEach((key, value) -> keys.put(
+                key,
+                key.equals("types") && value.startsWith("{")
+                        ? Setting.parse(value, "--read types")
+                        : Setting.ofFlag("--read", key, value)));
         Setting merged = new Setting(setting == null ? "-i" : setting.where(), "input", keys, false);
-        return place(merged, replacement, INPUT_KEYS, "standard input");
+        return isTable(merged) ? table(merged, true) : place(merged, replacement, true);
     }
 
     Place output(@Nullable Setting setting, @Nullable String replacement) {
-        return place(setting, replacement, OUTPUT_KEYS, "standard output");
+        if (setting != null && isTable(setting)) {
+            return replacement == null ? table(setting, false) : place(null, replacement, false);
+        }
+        return place(setting, replacement, false);
     }
 
     Place standardOutput() {
         return output(null, STANDARD);
     }
 
+    private static boolean isTable(Setting setting) {
+        return setting.isMap() && setting.get("jdbc").isPresent();
+    }
+
     Path path(Setting setting) {
+        return setting.blame(() -> folder.resolve(pathOf(params.expand(setting))));
+    }
+
+    private static Path pathOf(String text) {
         try {
-            return folder.resolve(params.expand(setting));
-        } catch (InvalidPathException e) {
-            throw setting.wrong("this is no path: " + e.getReason());
+            return Path.of(
+                    text.startsWith("file:")
+                            ? URLDecoder.decode(
+                                    text.replaceFirst("file:(//(localhost)?)?", "")
+                                            .replace("+", "%2B"),
+                                    StandardCharsets.UTF_8)
+                            : text);
+        } catch (IllegalArgumentException e) {
+            throw PystepException.invalid("this is no path: " + e.getMessage());
         }
     }
 
-    private Place place(@Nullable Setting setting, @Nullable String replacement, List<String> keys, String standard) {
+    /** Null for a local path, which a `file:` URL is too. */
+    @Nullable
+    String url(Setting setting) {
+        return url(params.expand(setting), folder);
+    }
+
+    private @Nullable String url(String text, Path start) {
+        if (!Urls.isUrl(text) || text.startsWith("file:")) {
+            return null;
+        }
+        Urls.password(text).ifPresent(secrets::addFromUrl);
+        Matcher archive = Pattern.compile("(?s)((?:zip|jar|tar|tgz|tbz2|gz|bz2):)([^!]+)(.*)")
+                .matcher(text);
+        boolean isPath = archive.matches()
+                && !Urls.isUrl(archive.group(2))
+                && !archive.group(2).startsWith("//");
+        return isPath ? archive.group(1) + start.resolve(archive.group(2)).toUri() + archive.group(3) : text;
+    }
+
+    private Place place(@Nullable Setting setting, @Nullable String replacement, boolean isInput) {
         Setting options = setting != null && setting.isMap() ? setting : new Setting("", "", Map.of(), false);
-        options.allowOnly(keys);
+        options.allowOnly(isInput ? INPUT_KEYS : OUTPUT_KEYS);
         Format stated = options.get("format")
                 .map(name -> name.blame(() -> Format.named(name.text())))
                 .orElse(null);
         if (replacement != null) {
-            boolean isStandard = replacement.equals(STANDARD);
             Format format = formatOf(replacement, flaggedFormat != null ? flaggedFormat : stated);
-            Path path = isStandard ? null : Path.of(replacement).toAbsolutePath();
-            return new Place(isStandard ? standard : replacement, path, format, csvOptions(options));
+            return place(replacement, Path.of("").toAbsolutePath(), format, options, isInput);
         }
         Setting location = Objects.requireNonNull(setting).isMap() ? setting.require("path") : setting;
-        String label = params.expand(location);
-        boolean isStandard = label.equals(STANDARD);
-        Format format =
-                stated != null ? stated : location.blame(() -> formatOf(label, isStandard ? flaggedFormat : null));
+        String text = params.expand(location);
+        Format format = stated != null
+                ? stated
+                : location.blame(() -> formatOf(text, text.equals(STANDARD) ? flaggedFormat : null));
         options.entries().forEach((key, value) -> {
-            if (!format.isDelimited() && !key.equals("path") && !key.equals("format")) {
+            if (!key.equals("path")
+                    && !key.equals("format")
+                    && !(isInput ? format.inputOptions() : format.outputOptions()).contains(key)) {
                 throw value.wrong("`" + key + "` does not apply to the format " + format);
             }
         });
-        return new Place(
-                isStandard ? standard : label, isStandard ? null : path(location), format, csvOptions(options));
+        return place(text, folder, format, options, isInput);
     }
 
-    private static Format formatOf(String name, @Nullable Format otherwise) {
+    private Place place(String text, Path start, Format format, Setting options, boolean isInput) {
+        String url = url(text, start);
+        String label = text.equals(STANDARD)
+                ? "standard " + (isInput ? "input" : "output")
+                : url == null ? text : Urls.label(text);
+        Place.Location location = text.equals(STANDARD)
+                ? new Place.Standard()
+                : url != null
+                        ? new Place.Url(url)
+                        : new Place.Local(
+                                isInput ? Globs.expand(start, pathOf(text)) : List.of(start.resolve(pathOf(text))));
+        boolean gzip = label.toLowerCase(Locale.ROOT).endsWith(".gz");
+        if (gzip && !format.isDelimited() && !format.isJson()) {
+            throw PystepException.invalid("Only text can be in gzip, and " + label + " is " + format);
+        }
+        Place errors =
+                options.get("error_output").map(place -> output(place, null)).orElse(null);
+        return new Place(label, location, format, gzip, formatOptions(options), errors);
+    }
+
+    private Place table(Setting setting, boolean isInput) {
+        String url = params.expand(setting.require("jdbc"));
+        String password = setting.get("password").map(params::expand).orElse(null);
+        secrets.add(password);
+        Database.passwordsIn(url).forEach(secrets::addFromUrl);
+        setting.allowOnly(isInput ? TABLE_INPUT_KEYS : TABLE_OUTPUT_KEYS);
+        if (isInput && setting.get("query").isPresent() == setting.get("table").isPresent()) {
+            throw setting.wrong("a database input needs just one of `table` and `query`");
+        }
+        String query = setting.get("query").map(Setting::text).orElse(null);
+        List<String> table = query != null
+                ? List.of()
+                : setting.require("table").list().stream().map(params::expand).toList();
+        List<Path> jars = new ArrayList<>();
+        for (Setting jar : setting.get("driver_jar").map(Setting::list).orElse(List.of())) {
+            if (!Files.isRegularFile(path(jar))) {
+                throw jar.wrong("there is no driver " + path(jar));
+            }
+            jars.add(path(jar));
+        }
+        Database.Login login = new Database.Login(
+                Database.resolved(url, folder),
+                setting.get("user").map(params::expand).orElse(null),
+                password,
+                jars);
+        String ifExists = setting.get("if_exists")
+                .map(value -> value.choice("fail", "append", "replace"))
+                .orElse("fail");
+        String label = query != null ? "the query at " + setting.where() : "table " + String.join(".", table);
+        return new Place(
+                label,
+                new Database(login, table, query, Database.IfExists.valueOf(ifExists.toUpperCase(Locale.ROOT))),
+                Format.TABLE,
+                false,
+                FormatOptions.NONE,
+                null);
+    }
+
+    private static Format formatOf(String text, @Nullable Format otherwise) {
+        String name = Urls.isUrl(text) ? Urls.label(text) : text;
         return Format.ofFile(name)
                 .or(() -> Optional.ofNullable(otherwise))
                 .or(() -> name.equals(STANDARD) ? Optional.of(Format.CSV) : Optional.empty())
@@ -102,8 +216,8 @@ final class Places {
                         + " from its name: set `format` to one of " + String.join(", ", Format.names())));
     }
 
-    private static CsvOptions csvOptions(Setting options) {
-        return new CsvOptions(
+    private static FormatOptions formatOptions(Setting options) {
+        return new FormatOptions(
                 options.get("delimiter").map(Places::delimiter).orElse(null),
                 options.get("encoding").map(Places::encoding).orElse(null),
                 options.get("header").map(Setting::bool).orElse(true),
@@ -115,10 +229,27 @@ final class Places {
                 options.get("decimal_separator")
                         .map(mark -> mark.choice(".", ",").charAt(0))
                         .orElse(null),
-                options.get("date_format").map(Setting::text).orElse(null),
+                options.get("date_format")
+                        .map(codes -> codes.blame(() -> new DateFormat(codes.text())))
+                        .orElse(null),
                 options.get("blank_rows")
                         .map(rows -> rows.choice("skip", "keep").equals("keep"))
-                        .orElse(null));
+                        .orElse(null),
+                types(options),
+                options.get("sheet").map(Setting::text).orElse(null));
+    }
+
+    private static Map<String, String> types(Setting options) {
+        Map<String, String> types = new LinkedHashMap<>();
+        options.forEach("types", type -> {
+            if (!type.blame(() -> FieldTypes.field("", type.text()))
+                    .getChildren()
+                    .isEmpty()) {
+                throw type.wrong("`types` takes no nested type: read the field as json");
+            }
+            types.put(type.key(), type.text());
+        });
+        return types;
     }
 
     private static char delimiter(Setting setting) {

@@ -4,18 +4,26 @@ import dev.pystep.PystepException;
 import dev.pystep.PythonRuntime;
 import dev.pystep.internal.TempFolder;
 import dev.pystep.pipeline.Pipeline.Step;
+import dev.pystep.pipeline.databases.Database;
+import dev.pystep.pipeline.databases.DatabaseInput;
 import dev.pystep.pipeline.files.Duck;
+import dev.pystep.pipeline.files.MalformedLines;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Source;
 import dev.pystep.pipeline.files.Staging;
+import dev.pystep.pipeline.files.Urls;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -28,7 +36,8 @@ public final class Run implements AutoCloseable {
     private final ErrorOutputs errorOutputs;
     private final PythonRuntime python;
     private final TempFolder folder = TempFolder.create();
-    private final Staging staging = new Staging();
+    private final Outputs outputs = new Outputs();
+    private volatile @Nullable TempFolder downloads;
 
     public Run(Pipeline pipeline, RunListener listener) {
         this.pipeline = pipeline;
@@ -51,31 +60,64 @@ public final class Run implements AutoCloseable {
     public void sample(long rows, InputStream standardInput, Staging.StandardOutput standardOutput) {
         withDuck(duck -> {
             Map<String, Source> sources = new HashMap<>();
-            pipeline.inputs().forEach((name, place) -> {
+            pipeline.outputs().forEach(outputs::prepare);
+            download();
+            for (Map.Entry<String, Place> input : pipeline.inputs().entrySet()) {
+                String name = input.getKey();
                 List<Step> readers = pipeline.steps().stream()
                         .filter(step -> step.timesItReads(name) > 0)
                         .toList();
+                boolean forLookUps = readers.stream()
+                        .allMatch(step -> !step.from().isEmpty() && !step.from().contains(name));
                 if (!readers.isEmpty()) {
-                    Source source = Source.open(place, standardInput, duck);
-                    listener.opened(source.label(), source.notes());
-                    boolean forLookUps = readers.stream()
-                            .allMatch(step ->
-                                    !step.from().isEmpty() && !step.from().contains(name));
-                    sources.put(name, forLookUps || source.rows() <= rows ? source : source.first(rows));
+                    sources.put(name, open(input.getValue(), forLookUps ? Long.MAX_VALUE : rows, standardInput, duck));
                 }
-            });
-            new Flow(pipeline, sources, python, duck, staging, listener).run();
-            errorOutputs.write(staging, duck);
+            }
+            new Flow(pipeline, sources, python, duck, outputs, listener).run();
+            errorOutputs.write(outputs, duck);
             return null;
         });
-        staging.commit(standardOutput);
+        outputs.commit(standardOutput);
+    }
+
+    private void download() throws IOException {
+        for (Map.Entry<Path, String> resource : pipeline.downloads().files().entrySet()) {
+            if (downloads == null) {
+                downloads = TempFolder.createReserved(pipeline.downloads().folder());
+            }
+            Files.createDirectories(resource.getKey().getParent());
+            try {
+                Urls.download(resource.getValue(), resource.getKey());
+            } catch (IOException e) {
+                throw Source.unreadable(Urls.label(resource.getValue()), Duck.explain(e), e);
+            }
+        }
+    }
+
+    /** At most so many rows. */
+    private Source open(Place place, long rows, InputStream standardInput, Duck duck) throws IOException {
+        if (place.location() instanceof Database database) {
+            return DatabaseInput.open(database, place.label(), rows, duck);
+        }
+        try (MalformedLines malformed = new MalformedLines(place, duck)) {
+            Source source = Source.open(place, standardInput, malformed, duck);
+            listener.opened(
+                    place.label(),
+                    Stream.concat(source.notes().stream(), malformed.note(source).stream())
+                            .toList());
+            Place errors = place.errorOutput();
+            if (errors != null && pipeline.outputs().contains(errors)) {
+                outputs.write(malformed.source(errors.label()), errors, duck);
+            }
+            return source.rows() <= rows ? source : source.first(rows);
+        }
     }
 
     /** The fields of the pipeline's first input. */
     public Schema inputFields(InputStream standardInput) {
         Place place = pipeline.inputs().values().iterator().next();
         return Objects.requireNonNull(
-                withDuck(duck -> Source.open(place, standardInput, duck).schema(duck)));
+                withDuck(duck -> open(place, 1000, standardInput, duck).schema(duck)));
     }
 
     private interface Work<T> {
@@ -108,8 +150,9 @@ public final class Run implements AutoCloseable {
     /** Ends the workers, and removes all that was not committed. Another thread may call this to cancel the run. */
     @Override
     public void close() {
-        staging.close();
+        outputs.close();
         python.close();
         folder.close();
+        Optional.ofNullable(downloads).ifPresent(TempFolder::close);
     }
 }

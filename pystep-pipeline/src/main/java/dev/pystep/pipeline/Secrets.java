@@ -1,6 +1,8 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.internal.worker.Json;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.Map;
@@ -28,6 +30,14 @@ public final class Secrets {
                 texts.add(line.replace("\\", "\\\\"));
                 texts.add(line.replace("\\", "\\\\").replace("'", "\\'"));
             });
+        }
+    }
+
+    /** As it is written there, and as it is meant. */
+    void addFromUrl(String written) {
+        add(written);
+        if (written.matches("([^%]|%\\p{XDigit}{2})*+")) {
+            add(URLDecoder.decode(written, StandardCharsets.UTF_8));
         }
     }
 

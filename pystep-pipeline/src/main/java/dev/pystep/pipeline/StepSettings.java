@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /** The keys of a Python step, and what each one does to its builder. */
 final class StepSettings {
@@ -27,6 +28,7 @@ final class StepSettings {
             "script_file",
             "python",
             "resources",
+            "libraries",
             "tables",
             "order_by",
             "delimiter",
@@ -68,15 +70,18 @@ final class StepSettings {
                 (step, value) ->
                         step.timeout(Duration.ofNanos(Math.round(1e9 * number(value, "", "a number of seconds")))));
         KEYS.put("concurrency", (step, value) -> step.concurrency(value.integer()));
+        KEYS.put("packages", (step, value) -> value.list().forEach(each -> step.packages(each.text())));
         KEYS.put("workers", (step, value) -> when(!value.text().equals("auto"), () -> step.workers(value.integer())));
     }
 
     private StepSettings() {}
 
+    static List<String> keys() {
+        return Stream.concat(FRAME.stream(), KEYS.keySet().stream()).toList();
+    }
+
     static void checkKeys(Setting step) {
-        List<String> known = new ArrayList<>(FRAME);
-        known.addAll(KEYS.keySet());
-        step.allowOnly(known);
+        step.allowOnly(keys());
         step.entries().forEach((key, value) -> {
             if (step.get("sql").isPresent() && !List.of("sql", "name", "output").contains(key)) {
                 throw value.wrong("`" + key + "` does not apply to a `sql` step");

@@ -13,12 +13,21 @@ final class Targets {
 
     static void check(Pipeline pipeline) {
         boolean standardOutputTaken = false;
-        List<Place> outputs =
-                pipeline.steps().stream().flatMap(Pipeline.Step::outputs).toList();
+        List<Place> outputs = pipeline.outputs();
         for (int i = 0; i < outputs.size(); i++) {
             Place output = outputs.get(i);
             if (output.path() != null) {
                 check(output.label(), output.path(), pipeline, i);
+            } else if (!output.isStandard()) {
+                if (outputs.subList(0, i).stream()
+                        .anyMatch(other -> other.location().equals(output.location()))) {
+                    throw refusal(output.label(), "it is also an output before this one");
+                }
+                if (output.location() instanceof Place.Url
+                        && pipeline.inputs().values().stream()
+                                .anyMatch(input -> input.location().equals(output.location()))) {
+                    throw refusal(output.label(), "the pipeline also reads it. Choose another name");
+                }
             } else if (standardOutputTaken) {
                 throw PystepException.invalid("Two outputs go to standard output: give one of them a file");
             } else {
@@ -39,15 +48,12 @@ final class Targets {
         if (pipeline.files().stream().map(Staging::realPath).anyMatch(target::equals)) {
             throw refusal(label, "the pipeline also reads it. Choose another name");
         }
-        int left = outputs;
-        for (Pipeline.Step step : pipeline.steps()) {
-            for (Place other : step.outputs().toList()) {
-                if (left-- > 0
-                        && other.path() != null
-                        && Staging.realPath(other.path()).equals(target)) {
-                    throw refusal(label, "it is also an output of step '" + step.name() + "'");
-                }
-            }
+        if (pipeline.outputs().stream()
+                .limit(outputs)
+                .flatMap(other -> other.files().stream())
+                .map(Staging::realPath)
+                .anyMatch(target::equals)) {
+            throw refusal(label, "it is also an output before this one");
         }
         Path folder = Staging.nearestFolder(target);
         if (!Files.isDirectory(folder) || !Files.isWritable(folder)) {

@@ -39,12 +39,12 @@ public final class Dictionaries {
         });
     }
 
-    private static FieldVector valuesOf(Field field, DictionaryProvider dictionaries) {
+    public static FieldVector valuesOf(Field field, DictionaryProvider dictionaries) {
         return Objects.requireNonNull(dictionaries.lookup(field.getDictionary().getId()))
                 .getVector();
     }
 
-    private static void lookUp(FieldVector indexes, FieldVector values, FieldVector target) {
+    public static void lookUp(FieldVector indexes, FieldVector values, FieldVector target) {
         Runs runs = new Runs();
         for (int row = 0; row < indexes.getValueCount(); row++) {
             boolean isNull = indexes.isNull(row);

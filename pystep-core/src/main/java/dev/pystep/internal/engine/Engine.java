@@ -271,7 +271,7 @@ public final class Engine implements StepRun {
         JsonNode reply = Json.parse(
                 Objects.requireNonNull(answer(task, null, () -> true)).evidence());
         reply.path("notes").forEach(note -> notes.add(note.asText()));
-        return plan.inferredOutput(reply.path("fields"), drafts().anyResult());
+        return plan.inferredOutput(reply.path("fields"), drafts().anyResult(), errors.rows() > 0);
     }
 
     @Override

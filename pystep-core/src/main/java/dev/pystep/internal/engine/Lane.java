@@ -83,6 +83,11 @@ final class Lane {
                 worker = null;
                 boolean inCall =
                         request.kind() == Message.Kind.BATCH && died.row() >= start && died.row() < Math.max(rows, 1);
+                if (step.concurrency() > 1 && between < 2 && !died.timedOut()) {
+                    // Any of the rows that overlap may have done it, through a thread.
+                    inCall = false;
+                    between = 1;
+                }
                 if (!revives() || (!inCall && ++between > MOST_DEATHS_BETWEEN_CALLS)) {
                     throw died;
                 }

@@ -124,12 +124,16 @@ final class Plan {
     }
 
     /** The output for the fields that a worker inferred. */
-    Output inferredOutput(JsonNode fields, boolean anyResult) {
+    Output inferredOutput(JsonNode fields, boolean anyResult, boolean anyFailed) {
         Map<String, String> types = new LinkedHashMap<>();
         fields.forEach(field ->
                 types.put(field.path("name").asText(), field.path("type").textValue()));
         if (spec.mode() == Mode.CELL && !anyResult) {
             types.put(spec.column(), position(spec.column()) < 0 ? "string" : null);
+        }
+        if (anyFailed && spec.errors().column() != null && spec.mode() != Mode.CELL) {
+            // A failed row stays whole, whatever the results have.
+            positions.keySet().stream().filter(name -> !types.containsKey(name)).forEach(name -> types.put(name, null));
         }
         return outputOf(types, spec.mode() == Mode.CELL || (!anyResult && types.isEmpty()));
     }

@@ -74,6 +74,7 @@ public record StepSpec(
         step.put("timezone", timezone);
         step.put("partition_by", partitionBy);
         step.put("batch_size", visibleBatchSize());
+        step.put("workers", workers);
         step.put("goes_on", errors.goesOn());
         step.put("keeps_failed", errors.column() != null);
         step.put("isolate_errors", errors.isolates());

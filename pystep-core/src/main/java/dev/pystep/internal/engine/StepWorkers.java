@@ -15,6 +15,7 @@ import dev.pystep.internal.worker.WorkerDied;
 import dev.pystep.internal.worker.Workers;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -79,9 +80,9 @@ public final class StepWorkers {
 
     private final StepSpec spec;
     private final Workers workers;
-    private final Launch launch;
-    private final Worker first;
-    private final JsonNode analysis;
+    private Launch launch;
+    private Worker first;
+    private JsonNode analysis;
 
     public StepWorkers(StepSpec spec, Workers workers, StepListener listener) {
         this.spec = spec;
@@ -93,11 +94,23 @@ public final class StepWorkers {
         try {
             connect(first);
             analysis = compile(first);
+            moveTo(analysis.path("environment"));
         } catch (WorkerDied died) {
             throw death(died);
         } catch (RuntimeException e) {
             first.abort();
             throw e;
+        }
+    }
+
+    /** Starts again on the Python of the step's own environment, if there is one and it is ready. */
+    private void moveTo(JsonNode python) throws WorkerDied {
+        if (python.isTextual()) {
+            first.stop();
+            launch = new Launch(Path.of(python.asText()), launch.folder(), launch.timeout(), launch.log());
+            first = spawn();
+            connect(first);
+            analysis = compile(first);
         }
     }
 
@@ -179,6 +192,10 @@ public final class StepWorkers {
                         "Step '" + spec.name() + "' needs exactly one source for `adds`: use `returns`");
             }
             Plan plan = new Plan(spec, input, analysis.path("returns").textValue());
+            // Only now, so that a mere check installs nothing.
+            if (analysis.path("build").asBoolean()) {
+                moveTo(ask(first, new Message(Message.Kind.BUILD, List.of())));
+            }
             Tables tables = new Tables(spec);
             for (Map.Entry<String, ? extends ArrowReader> table : given.entrySet()) {
                 tables.add(table.getKey(), table.getValue(), message -> send(first, message));
@@ -248,7 +265,9 @@ public final class StepWorkers {
         if (answer.kind() == Message.Kind.FAILED) {
             JsonNode failure = Json.parse(answer.parts().get(0));
             throw new PystepException(
-                    failure.path("invalid").asBoolean() ? Code.INVALID : Code.SCRIPT,
+                    failure.path("invalid").asBoolean()
+                            ? Code.INVALID
+                            : failure.path("type").asText().equals("InstallFailed") ? Code.ENVIRONMENT : Code.SCRIPT,
                     new ScriptFailure(
                             spec.name(),
                             0,

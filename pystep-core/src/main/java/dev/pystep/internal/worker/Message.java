@@ -20,7 +20,8 @@ public record Message(Kind kind, List<ByteBuffer> parts) {
         DRAFT,
         FAILED,
         TABLE,
-        RESUME
+        RESUME,
+        BUILD
     }
 
     public static Message json(Kind kind, Object content) {

@@ -41,7 +41,7 @@ final class ArrowFooter {
             return Optional.empty();
         }
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        Schema schema = new Schema(retyped(fields, ArrowFooter::withSmallOffsets));
+        Schema schema = new Schema(withSmallOffsets(fields));
         MessageSerializer.serialize(new WriteChannel(Channels.newChannel(bytes)), schema);
         return Optional.of(Base64.getEncoder().encodeToString(bytes.toByteArray()));
     }
@@ -57,6 +57,10 @@ final class ArrowFooter {
                         && !Objects.requireNonNullElse(stamp.getTimezone(), "UTC")
                                 .equals("UTC"))
                 || field.getChildren().stream().anyMatch(ArrowFooter::parquetLacks);
+    }
+
+    static List<Field> withSmallOffsets(List<Field> fields) {
+        return retyped(fields, ArrowFooter::withSmallOffsets);
     }
 
     /** Large offsets are DuckDB's choice, and no part of what a user's file says. */

@@ -1,8 +1,9 @@
 package dev.pystep.pipeline.files;
 
 import dev.pystep.pipeline.files.CsvRecords.CsvRow;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.StringReader;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -17,19 +18,22 @@ import java.util.regex.Pattern;
  */
 record CsvHead(char delimiter, int skipped, int width, boolean regular) {
     /** Of the text to look at. */
-    static final int SAMPLE_CHARS = 1 << 18;
+    static final int SAMPLE_BYTES = 1 << 18;
 
     private static final int SAMPLE_RECORDS = 50;
     private static final int MAX_TITLE_RECORDS = 20;
     private static final Pattern VALUE = Pattern.compile("\\s*-?[\\d.,]+\\s*|\\d+[-/]\\d+[-/]\\d+.*");
 
-    static CsvHead of(String sample, Format format, CsvOptions options) {
-        List<Character> delimiters = options.delimiter() != null
-                ? List.of(options.delimiter())
-                : format == Format.TSV ? List.of('\t') : List.of(',', ';', '\t', '|');
+    /** A sheet's records have so many cells, and a text file's 0. */
+    static CsvHead of(byte[] sample, Format format, FormatOptions options, int sheetWidth) {
+        List<Character> delimiters = format == Format.XLSX
+                ? List.of(',')
+                : options.delimiter() != null
+                        ? List.of(options.delimiter())
+                        : format == Format.TSV ? List.of('\t') : List.of(',', ';', '\t', '|');
         // Of equals the first wins, so a single column is taken to be comma-separated.
         return delimiters.stream()
-                .map(delimiter -> of(records(sample, delimiter), delimiter, options))
+                .map(delimiter -> of(records(sample, delimiter, sheetWidth), delimiter, options))
                 .max(Comparator.comparing((CsvHead head) -> head.width > 1)
                         .thenComparing(head -> head.width > 1 && head.regular)
                         .thenComparing(head -> head.width > 1 ? -head.skipped : 0)
@@ -37,20 +41,21 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
                 .orElseThrow();
     }
 
-    private static List<CsvRow> records(String sample, char delimiter) {
-        CsvRecords reader = new CsvRecords(new StringReader(sample), delimiter, 1);
+    private static List<CsvRow> records(byte[] sample, char delimiter, int sheetWidth) {
+        CsvRecords reader = new CsvRecords(new ByteArrayInputStream(sample), delimiter, sheetWidth);
         List<CsvRow> records = new ArrayList<>();
         try {
-            for (CsvRow next; records.size() < SAMPLE_RECORDS && (next = reader.next()) != null; ) {
-                records.add(next);
+            // A problem means the wrong delimiter, or the sample's end. A real one shows when the whole file is read.
+            while (records.size() < SAMPLE_RECORDS && reader.next() && reader.problem() == null) {
+                records.add(reader.row());
             }
         } catch (IOException e) {
-            // The wrong delimiter, or the sample's end. A real fault shows when the whole file is read.
+            throw new UncheckedIOException(e);
         }
         return records;
     }
 
-    private static CsvHead of(List<CsvRow> records, char delimiter, CsvOptions options) {
+    private static CsvHead of(List<CsvRow> records, char delimiter, FormatOptions options) {
         int header = nextFilled(records, 0);
         if (options.skip() == null && options.header()) {
             header = belowTitle(records, header, delimiter);

@@ -1,200 +1,167 @@
 package dev.pystep.pipeline.files;
 
-import dev.pystep.internal.types.Fields;
-import dev.pystep.pipeline.files.CsvRecords.CsvRow;
-import dev.pystep.pipeline.files.CsvRecords.Malformed;
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.Writer;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.sql.SQLException;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Collectors;
+import java.util.Map;
 import java.util.stream.IntStream;
-import org.apache.arrow.vector.types.TimeUnit;
-import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Delimited text. One pass checks every line, decides each column's type, and writes the cells to a clean copy, which
- * DuckDB then converts with nothing left to guess.
- */
+/** Delimited text and sheets. One pass checks every line and decides each column's type; {@link CsvBatches} makes the next. */
 final class CsvInput {
     private final Place place;
-    private final CsvOptions options;
-    private final List<String> names = new ArrayList<>();
-    private final List<ColumnShape> shapes = new ArrayList<>();
+    private final FormatOptions options;
+    private final MalformedLines malformed;
+    private final NullTexts nulls;
+    private final List<CsvBatches.Part> parts = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
-    private final StringBuilder line = new StringBuilder();
+    private List<String> header = List.of();
+    private ColumnShape[] shapes = {};
+    private @Nullable CellType[] declared = {};
     private long rows;
     private long skippedAbove;
     private long skippedBlank;
-    private int longestLine;
     private boolean allQuoted = true;
 
-    private CsvInput(Place place) {
+    private CsvInput(Place place, MalformedLines malformed) {
         this.place = place;
+        this.malformed = malformed;
         options = place.options();
+        nulls = new NullTexts(options.nulls());
     }
 
-    static Source open(Place place, InputStream bytes, Duck duck) throws IOException, SQLException {
-        CsvInput input = new CsvInput(place);
-        Path copy = duck.newFile();
-        try (Writer clean = Files.newBufferedWriter(copy)) {
-            input.scan(Texts.reader(bytes, place.options().encoding()), clean);
-        }
-        return input.source(copy, duck);
-    }
-
-    private void scan(BufferedReader text, Writer clean) throws IOException {
-        while (skippedAbove < Objects.requireNonNullElse(options.skip(), 0) && text.readLine() != null) {
-            skippedAbove++;
-        }
-        CsvHead head = CsvHead.of(Texts.peek(text, CsvHead.SAMPLE_CHARS), place.format(), options);
-        CsvRecords records = new CsvRecords(text, head.delimiter(), skippedAbove + 1);
-        for (int i = 0; i < head.skipped(); i++) {
-            records.next();
-        }
-        CsvRow first = records.next();
-        if (first != null) {
-            skippedAbove = first.line() - 1;
-            name(first, head.delimiter());
-            scanRows(options.header() ? records.next() : first, records, clean);
-        }
-    }
-
-    private void name(CsvRow first, char delimiter) throws Malformed {
-        if (first.cells().size() > Fields.MAX_FIELDS) {
-            throw new Malformed(first.line(), "has more than " + Fields.MAX_FIELDS + " cells");
-        }
-        for (String cell : first.cells()) {
-            names.add(options.header() && cell != null ? cell : "");
-            shapes.add(new ColumnShape(delimiter, options.decimalSeparator()));
-        }
-    }
-
-    private void scanRows(@Nullable CsvRow first, CsvRecords records, Writer clean) throws IOException {
-        // In a single column a blank line is how a null is written, but only between values.
-        boolean keepBlank = Objects.requireNonNullElse(options.keepBlankRows(), names.size() == 1);
-        long blank = 0;
-        for (CsvRow record = first; record != null; record = records.next()) {
-            if (record.isBlank(names.size())) {
-                blank++;
-                continue;
+    static Source open(Place place, List<InputFile> files, MalformedLines malformed, Duck duck) {
+        CsvInput input = new CsvInput(place, malformed);
+        for (InputFile file : files) {
+            try {
+                input.scan(
+                        place.format() == Format.XLSX
+                                ? SheetInput.asText(file, duck.newFile(), input.notes)
+                                : CsvRows.Plan.of(file, 0));
+            } catch (IOException e) {
+                throw file.unreadable(e);
             }
-            writeBlank(blank, keepBlank, clean);
-            blank = 0;
-            write(record, clean);
         }
-        writeBlank(blank, Boolean.TRUE.equals(options.keepBlankRows()), clean);
+        return input.source();
     }
 
-    private void writeBlank(long count, boolean keep, Writer clean) throws IOException {
-        for (long i = 0; keep && i < count; i++) {
-            clean.write(",".repeat(names.size() - 1) + "\n");
-        }
-        rows += keep ? count : 0;
-        skippedBlank += keep ? 0 : count;
-    }
-
-    private void write(CsvRow record, Writer clean) throws IOException {
-        List<String> cells = record.cells();
-        if (cells.size() != names.size()) {
-            throw new Malformed(
-                    record.line(),
-                    "has " + cells.size() + (cells.size() == 1 ? " cell" : " cells") + " where line "
-                            + (skippedAbove + 1) + " has " + names.size() + ". Mend it, or set `delimiter` or `skip`");
-        }
-        line.setLength(0);
-        for (int i = 0; i < cells.size(); i++) {
-            String cell = cells.get(i);
-            if (cell != null && !options.nulls().contains(cell)) {
-                shapes.get(i).add(cell);
-                line.append('"').append(cell.replace("\"", "\"\"")).append('"');
+    private void scan(CsvRows.Plan plan) throws IOException {
+        try (CsvRows file = new CsvRows(plan)) {
+            if (file.header.isEmpty()) {
+                return;
             }
-            line.append(i + 1 < cells.size() ? ',' : '\n');
+            if (header.isEmpty()) {
+                start(file.header, plan.head().delimiter() == ';' ? ',' : '.');
+            } else if (!header.equals(file.header)) {
+                throw new IOException("its fields " + file.header + " are not those of "
+                        + parts.get(0).plan().file().label() + ", " + header);
+            }
+            BitSet left = new BitSet();
+            for (long at = 0; file.next(); at++) {
+                String problem = file.isBlank() ? null : problem(file);
+                if (problem == null) {
+                    rows++;
+                    addCells(file);
+                } else {
+                    malformed.add(
+                            plan.file().label(),
+                            file.records.line(),
+                            problem,
+                            () -> file.texts.escaped(file.records.written()));
+                    left.set(Math.toIntExact(at));
+                }
+            }
+            parts.add(new CsvBatches.Part(plan, left));
+            skippedAbove += file.headerLine - 1;
+            skippedBlank += file.skippedBlank;
         }
-        clean.append(line);
-        longestLine = Math.max(longestLine, line.length());
-        allQuoted &= record.allQuoted() && cells.size() > 1;
-        rows++;
     }
 
-    private Source source(Path copy, Duck duck) throws SQLException {
-        if (names.isEmpty()) {
-            return new Source(place.label(), null, 0, List.of(), notes);
+    private void start(List<String> first, char usualMark) {
+        header = first;
+        shapes = new ColumnShape[header.size()];
+        declared = new CellType[header.size()];
+        for (int i = 0; i < shapes.length; i++) {
+            shapes[i] = new ColumnShape(usualMark, options, place.format() == Format.XLSX);
+            declared[i] = options.declared(name(i), usualMark);
         }
-        String table = table(copy);
-        List<String> kept = new ArrayList<>();
-        List<String> columns = new ArrayList<>();
-        List<Field> hints = new ArrayList<>();
-        List<Object> dated = options.dateFormat() == null ? List.of() : matchDateFormat(table, duck);
-        for (int i = 0; i < names.size(); i++) {
+        options.requireKnown(
+                place.label(),
+                IntStream.range(0, shapes.length).mapToObj(this::name).toList());
+    }
+
+    private String name(int column) {
+        return header.get(column).isEmpty() ? "column" + (column + 1) : header.get(column);
+    }
+
+    private @Nullable String problem(CsvRows file) {
+        CsvRecords record = file.records;
+        if (!record.isAscii() && !file.texts.isValid(record.written())) {
+            return Texts.NOT_VALID;
+        }
+        if (record.problem() != null) {
+            return record.problem();
+        }
+        if (record.count() != shapes.length) {
+            return "has " + record.count() + (record.count() == 1 ? " cell" : " cells") + " where line "
+                    + file.headerLine + " has " + shapes.length
+                    + ". Mend it, or set `delimiter`, `skip` or `error_output`";
+        }
+        for (int i = 0; !options.types().isEmpty() && i < declared.length; i++) {
+            CellType type = declared[i];
+            String misfit =
+                    type == null || type.takesAnyText() || nulls.has(record, i) ? null : type.misfit(record.text(i));
+            if (misfit != null) {
+                return "has a cell of '" + name(i) + "' that `types` does not allow: " + misfit;
+            }
+        }
+        return null;
+    }
+
+    private void addCells(CsvRows file) {
+        CsvRecords record = file.records;
+        for (int i = 0; !file.isBlank() && i < shapes.length; i++) {
+            allQuoted &= record.isQuoted(i);
+            if (!nulls.has(record, i)) {
+                shapes[i].add(record.bytes(i), record.from(i), record.to(i), record.isQuoted(i));
+            }
+        }
+    }
+
+    private Source source() {
+        Map<Integer, CellType> columns = new LinkedHashMap<>();
+        for (int i = 0; i < shapes.length; i++) {
+            String name = name(i);
+            CellType type = declared[i];
+            if (type == null) {
+                shapes[i].doubt().ifPresent(why -> notes.add("field '" + name + "' stays text, since " + why));
+                type = shapes[i].type(name, allQuoted && shapes.length > 1);
+            }
             // Spreadsheets save the empty columns beside a table too.
-            if (options.header() && names.get(i).isEmpty() && shapes.get(i).isEmpty()) {
-                continue;
+            if (!options.header() || !header.get(i).isEmpty() || !shapes[i].isEmpty()) {
+                columns.put(i, type);
             }
-            String name = names.get(i).isEmpty() ? "column" + (i + 1) : names.get(i);
-            boolean isDated = !dated.isEmpty() && Boolean.TRUE.equals(dated.get(i));
-            kept.add(name);
-            columns.add((isDated ? parseDate("c" + i) : convert(i, name)) + " as " + Duck.identifier(name));
-            ZoneOffset offset = shapes.get(i).offset();
-            String zone = offset == null || offset.equals(ZoneOffset.UTC) ? "UTC" : offset.getId();
-            hints.add(Field.nullable(name, new ArrowType.Timestamp(TimeUnit.MICROSECOND, zone)));
         }
-        Names.conflict(kept).ifPresent(why -> {
+        List<Field> fields = columns.values().stream().map(CellType::field).toList();
+        Names.conflict(fields.stream().map(Field::getName).toList()).ifPresent(why -> {
             throw Source.unreadable(place.label(), why, null);
         });
+        if (options.dateFormat() != null
+                && rows > 0
+                && Arrays.stream(shapes).noneMatch(ColumnShape::matchesDateFormat)) {
+            notes.add("no field has only values that match `date_format`");
+        }
         if (skippedAbove > 0) {
             notes.add("skipped " + skippedAbove + (skippedAbove == 1 ? " line" : " lines") + " at the top");
         }
         if (skippedBlank > 0) {
             notes.add("skipped " + skippedBlank + " blank " + (skippedBlank == 1 ? "line" : "lines"));
         }
-        return new Source(place.label(), "select " + String.join(", ", columns) + " from " + table, rows, hints, notes);
-    }
-
-    private String convert(int column, String name) {
-        ColumnShape shape = shapes.get(column);
-        shape.doubt().ifPresent(why -> notes.add("field '" + name + "' stays text, since " + why));
-        return shape.convert("c" + column, allQuoted);
-    }
-
-    private String table(Path copy) {
-        String columns = IntStream.range(0, names.size())
-                .mapToObj(i -> "c" + i + ": 'varchar'")
-                .collect(Collectors.joining(", "));
-        // A char is at most three bytes of UTF-8.
-        long lineBytes = Math.max(3L * longestLine + 1, 1 << 20);
-        return "read_csv(" + Duck.exactPath(copy) + ", columns = {" + columns
-                + "}, auto_detect = false, header = false,"
-                + " delim = ',', quote = '\"', escape = '\"', new_line = '\\n', allow_quoted_nulls = false,"
-                + " hive_partitioning = false, max_line_size = " + lineBytes + ", buffer_size = " + 4 * lineBytes + ")";
-    }
-
-    /** For each column, whether it has values and all of them match {@code date_format}. */
-    private List<Object> matchDateFormat(String table, Duck duck) throws SQLException {
-        String format = Duck.literal(Objects.requireNonNull(options.dateFormat()));
-        String tests = IntStream.range(0, names.size())
-                .mapToObj(
-                        i -> "bool_and(try_strptime(c" + i + ", " + format + ") is not null) filter (c" + i + " <> '')")
-                .collect(Collectors.joining(", "));
-        List<Object> matches = duck.fetch("select " + tests + " from " + table).get(0);
-        if (rows > 0 && !matches.contains(true)) {
-            notes.add("no field has only values that match `date_format`");
-        }
-        return matches;
-    }
-
-    private String parseDate(String column) {
-        String format = Objects.requireNonNull(options.dateFormat());
-        String parsed = "strptime(nullif(" + column + ", ''), " + Duck.literal(format) + ")";
-        return format.matches("(?s).*%-?[HIMSfgnpcXTzZ].*") ? parsed : "cast(" + parsed + " as date)";
+        return Source.of(
+                place.label(), fields, rows, notes, allocator -> new CsvBatches(parts, columns, nulls, allocator));
     }
 }

@@ -1,23 +1,33 @@
 package dev.pystep.pipeline.files;
 
 import java.io.IOException;
-import java.io.Reader;
-import java.util.ArrayList;
+import java.io.InputStream;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Splits delimited text as RFC 4180 says, with any line ends. Unlike most readers it tells an empty cell from a quoted
- * one, and refuses a quote that is never closed instead of making one cell of the rest of the file.
+ * Splits delimited UTF-8 as RFC 4180 says, with any line ends. Unlike most readers it tells an empty cell from a quoted one,
+ * and does not make one cell of the rest of the file if a quote is never closed. Cells are views that last until the next record.
  */
 final class CsvRecords {
     static final int MAX_CELL = 64 << 20;
+    private static final int MAX_RECORD = 1 << 30;
+    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long ONES = 0x0101010101010101L;
+    private static final long TOPS = 0x8080808080808080L;
+    private static final byte QUOTED = 1;
+    private static final byte ESCAPED = 2;
 
-    /**
-     * @param line where it starts, from 1
-     * @param cells null where one is empty and not quoted
-     */
-    record CsvRow(long line, List<String> cells, boolean allQuoted) {
+    /** @param cells null where one is empty and not quoted */
+    record CsvRow(List<String> cells) {
         long filled() {
             return cells.stream()
                     .filter(cell -> cell != null && !cell.isBlank())
@@ -26,130 +36,286 @@ final class CsvRecords {
 
         /** A line of nothing but delimiters, or of nothing but spaces. */
         boolean isBlank(int width) {
-            if (cells.size() == 1 && width > 1) {
-                return filled() == 0;
-            }
-            for (String cell : cells) {
-                if (cell != null) {
-                    return false;
-                }
-            }
-            return true;
+            return cells.size() == 1 && width > 1
+                    ? filled() == 0
+                    : cells.stream().allMatch(Objects::isNull);
         }
     }
 
-    /** Text that cannot be split. The message names the line. */
-    static final class Malformed extends IOException {
-        private static final long serialVersionUID = 1L;
-
-        Malformed(long line, String what) {
-            super("line " + line + " " + what);
-        }
-    }
-
-    private static final int END = -1;
-
-    private final Reader reader;
-    private final char delimiter;
-    private final char[] buffer = new char[1 << 14];
-    private final StringBuilder cell = new StringBuilder();
+    private final InputStream in;
+    private final byte[] delimiter;
+    private final int leastCells;
+    private byte[] bytes = new byte[1 << 18];
+    private byte[] unescaped = {};
+    private int[] bounds = new int[64];
+    private byte[] marks = new byte[32];
+    private int count;
+    private int start;
+    private int end;
     private int at;
     private int limit;
+    private boolean ended;
     private long line;
+    private long nextLine = 1;
+    /** Has the top bit of some byte if the record is not all ASCII. */
+    private long seen;
 
-    CsvRecords(Reader reader, char delimiter, long firstLine) {
-        this.line = firstLine;
-        this.reader = reader;
-        this.delimiter = delimiter;
+    private @Nullable String problem;
+
+    /** A record with fewer than {@code leastCells} gets empty ones. */
+    CsvRecords(InputStream in, char delimiter, int leastCells) {
+        this.in = in;
+        this.delimiter = String.valueOf(delimiter).getBytes(StandardCharsets.UTF_8);
+        this.leastCells = leastCells;
     }
 
-    @Nullable
-    CsvRow next() throws IOException {
-        if (peek() == END) {
-            return null;
-        }
-        long start = line;
-        List<String> cells = new ArrayList<>();
-        boolean allQuoted = true;
-        int after;
-        do {
-            boolean quoted = peek() == '"';
-            allQuoted &= quoted;
-            String text = quoted ? quotedCell() : plainCell();
-            // Text in UTF-16 that lacks its byte-order mark is valid UTF-8, but full of NULs.
-            if (text != null && (!Texts.isValid(text) || (start == 1 && text.indexOf(0) >= 0))) {
-                throw new Malformed(
-                        line, "is not valid in the file's `encoding`: set that, for example to windows-1252");
+    boolean next() throws IOException {
+        return advance(true);
+    }
+
+    /** Takes one line as it is, as a record without cells. */
+    boolean nextLine() throws IOException {
+        return advance(false);
+    }
+
+    private boolean advance(boolean asCells) throws IOException {
+        start = at;
+        line = nextLine;
+        while (start < limit || !ended) {
+            at = start;
+            nextLine = line;
+            count = 0;
+            seen = 0;
+            problem = null;
+            if (start < limit && (asCells ? split() : passLine())) {
+                return true;
             }
-            cells.add(text);
-            after = take();
-        } while (after == delimiter);
-        if (after == '\r' && peek() == '\n') {
-            take();
+            refill();
         }
-        return new CsvRow(start, cells, allQuoted);
+        return false;
     }
 
-    private @Nullable String plainCell() throws IOException {
-        cell.setLength(0);
-        while (!endsCell(peek())) {
-            int start = at;
-            while (at < limit && !endsCell(buffer[at])) {
+    private void refill() throws IOException {
+        int kept = limit - start;
+        if (kept == MAX_RECORD) {
+            throw new IOException("line " + line + " is longer than 1 GiB");
+        }
+        byte[] target = kept > bytes.length / 2 && bytes.length < MAX_RECORD ? new byte[2 * bytes.length] : bytes;
+        System.arraycopy(bytes, start, target, 0, kept);
+        bytes = target;
+        start = at = 0;
+        limit = kept + in.readNBytes(bytes, kept, bytes.length - kept);
+        ended = limit < bytes.length;
+    }
+
+    /** False if the record goes on past what has been read. */
+    private boolean split() {
+        while (true) {
+            int from = at;
+            boolean quoted = at < limit && bytes[at] == '"';
+            int mark = quoted ? passQuoted() : passPlain();
+            if (at - from > MAX_CELL + (quoted ? 2 : 0)
+                    && (mark < 0 || (mark & ESCAPED) == 0 || at - from > 2 * MAX_CELL)) {
+                return malformed("has a cell of more than " + (MAX_CELL >> 20) + " MiB"
+                        + (quoted ? ", or a quote that is never closed" : ""));
+            }
+            if (mark < 0) {
+                return ended && malformed("opens a quote that is never closed");
+            }
+            add(quoted ? from + 1 : from, quoted ? at - 1 : at, mark);
+            while (quoted && at < limit && bytes[at] == ' ' && delimiter[0] != ' ') {
                 at++;
             }
-            if (at < limit && cell.isEmpty()) {
-                return new String(buffer, start, at - start);
+            if (at + delimiter.length >= limit && !ended) {
+                return false;
             }
-            cell.append(buffer, start, at - start);
-            requireModestCell(line);
-        }
-        return cell.isEmpty() ? null : cell.toString();
-    }
-
-    private String quotedCell() throws IOException {
-        long start = line;
-        cell.setLength(0);
-        take();
-        for (int next = take(); next != '"' || peek() == '"'; next = take()) {
-            if (next == END) {
-                throw new Malformed(start, "opens a quote that is never closed");
+            if (isDelimiter(at)) {
+                at += delimiter.length;
+            } else if (at == limit || bytes[at] == '\n' || bytes[at] == '\r') {
+                finish();
+                return true;
+            } else {
+                return malformed("has text after a closing quote. A quote inside a quoted cell is written twice");
             }
-            cell.append((char) (next == '"' ? take() : next));
-            requireModestCell(start);
-        }
-        while (peek() == ' ' && delimiter != ' ') {
-            take();
-        }
-        if (!endsCell(peek())) {
-            throw new Malformed(line, "has text after a closing quote. A quote inside a quoted cell is written twice");
-        }
-        return cell.toString();
-    }
-
-    private void requireModestCell(long start) throws Malformed {
-        if (cell.length() > MAX_CELL) {
-            throw new Malformed(start, "has a cell of more than " + (MAX_CELL >> 20) + " MiB");
         }
     }
 
-    private boolean endsCell(int next) {
-        return next == delimiter || next == '\n' || next == '\r' || next == END;
+    private int passPlain() {
+        at = find(at, delimiter[0]);
+        while (delimiter.length > 1 && at < limit && bytes[at] == delimiter[0] && !isDelimiter(at)) {
+            at = find(at + 1, delimiter[0]);
+        }
+        return 0;
     }
 
-    private int peek() throws IOException {
-        if (at == limit) {
-            at = 0;
-            limit = Math.max(0, reader.read(buffer));
+    /** The cell's marks, or -1 if its end is not in sight. */
+    private int passQuoted() {
+        int mark = QUOTED;
+        for (at = find(at + 1, (byte) '"'); at < limit; at = find(at + 1, (byte) '"')) {
+            int next = at + 1 < limit ? bytes[at + 1] : -1;
+            if (bytes[at] != '"') {
+                nextLine += bytes[at] == '\r' && next == '\n' ? 0 : 1;
+            } else if (next == '"') {
+                mark |= ESCAPED;
+                at++;
+            } else {
+                at++;
+                return mark;
+            }
         }
-        return at < limit ? buffer[at] : END;
+        return -1;
     }
 
-    private int take() throws IOException {
-        int next = peek();
-        at += next == END ? 0 : 1;
-        if (next == '\n' || (next == '\r' && peek() != '\n')) {
-            line++;
+    private boolean isDelimiter(int place) {
+        return place < limit
+                && bytes[place] == delimiter[0]
+                && (delimiter.length == 1
+                        || Arrays.equals(
+                                bytes,
+                                place,
+                                Math.min(limit, place + delimiter.length),
+                                delimiter,
+                                0,
+                                delimiter.length));
+    }
+
+    /** The next place with this byte or a line's end, else the limit. Eight bytes at a time. */
+    private int find(int from, byte wanted) {
+        long pattern = ONES * (wanted & 0xFF);
+        int place = from;
+        for (; place + Long.BYTES <= limit; place += Long.BYTES) {
+            long word = (long) WORDS.get(bytes, place);
+            seen |= word;
+            long hits = zeros(word ^ pattern) | zeros(word ^ (ONES * '\n')) | zeros(word ^ (ONES * '\r'));
+            if (hits != 0) {
+                return place + Long.numberOfTrailingZeros(hits) / Byte.SIZE;
+            }
         }
-        return next;
+        for (; place < limit && bytes[place] != wanted && bytes[place] != '\n' && bytes[place] != '\r'; place++) {
+            seen |= bytes[place];
+        }
+        return place;
+    }
+
+    private static long zeros(long word) {
+        return (word - ONES) & ~word & TOPS;
+    }
+
+    private void add(int from, int to, int mark) {
+        if (count == marks.length) {
+            marks = Arrays.copyOf(marks, 2 * count);
+            bounds = Arrays.copyOf(bounds, 4 * count);
+        }
+        bounds[2 * count] = from;
+        bounds[2 * count + 1] = to;
+        marks[count++] = (byte) mark;
+    }
+
+    private void finish() {
+        for (int cell = 0; cell < count; cell++) {
+            if ((marks[cell] & ESCAPED) != 0) {
+                unescape(cell);
+            }
+        }
+        while (count < leastCells) {
+            add(at, at, 0);
+        }
+        passLineEnd();
+    }
+
+    /** Beside the record, which must stay as it was written. */
+    private void unescape(int cell) {
+        unescaped = unescaped.length < bytes.length ? new byte[bytes.length] : unescaped;
+        int to = from(cell);
+        for (int place = to; place < to(cell); place += bytes[place] == '"' ? 2 : 1) {
+            unescaped[to++] = bytes[place];
+        }
+        bounds[2 * cell + 1] = to;
+    }
+
+    /** Only the record's first line is given up, so that the next can still be read. */
+    private boolean malformed(String why) {
+        problem = why;
+        count = 0;
+        at = start;
+        nextLine = line;
+        return passLine();
+    }
+
+    private boolean passLine() {
+        at = find(at, (byte) '\n');
+        if (at + 1 >= limit && !ended) {
+            return false;
+        }
+        passLineEnd();
+        return true;
+    }
+
+    private void passLineEnd() {
+        end = at;
+        at = Math.min(limit, at + (at + 1 < limit && bytes[at] == '\r' && bytes[at + 1] == '\n' ? 2 : 1));
+        nextLine++;
+    }
+
+    /** Where the record starts, from 1. */
+    long line() {
+        return line;
+    }
+
+    int count() {
+        return count;
+    }
+
+    byte[] bytes(int cell) {
+        return (marks[cell] & ESCAPED) == 0 ? bytes : unescaped;
+    }
+
+    int from(int cell) {
+        return bounds[2 * cell];
+    }
+
+    int to(int cell) {
+        return bounds[2 * cell + 1];
+    }
+
+    boolean isQuoted(int cell) {
+        return marks[cell] != 0;
+    }
+
+    boolean isNull(int cell) {
+        return marks[cell] == 0 && from(cell) == to(cell);
+    }
+
+    String text(int cell) {
+        return new String(bytes(cell), from(cell), to(cell) - from(cell), StandardCharsets.UTF_8);
+    }
+
+    /** The record as it was written, without its line's end. */
+    ByteBuffer written() {
+        return ByteBuffer.wrap(bytes, start, end - start);
+    }
+
+    boolean isAscii() {
+        return (seen & TOPS) == 0;
+    }
+
+    /** Why the record could not be split, as the end of a sentence. */
+    @Nullable
+    String problem() {
+        return problem;
+    }
+
+    boolean isBlank(int width) {
+        return problem == null
+                && (count == 1 || isNull(0))
+                && (count == 1
+                        ? width > 1 ? text(0).isBlank() : isNull(0)
+                        : IntStream.range(0, count).allMatch(this::isNull));
+    }
+
+    CsvRow row() {
+        return new CsvRow(IntStream.range(0, count)
+                .mapToObj(cell -> isNull(cell) ? null : text(cell))
+                .toList());
     }
 }

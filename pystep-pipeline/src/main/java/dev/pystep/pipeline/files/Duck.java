@@ -169,7 +169,7 @@ public final class Duck implements AutoCloseable {
     }
 
     /** The cause of a failure in a user's words: without our SQL, and without DuckDB's advice on its own options. */
-    static String explain(Exception failure) {
+    public static String explain(Exception failure) {
         if (failure instanceof NoSuchFileException) {
             return "there is no such file";
         }

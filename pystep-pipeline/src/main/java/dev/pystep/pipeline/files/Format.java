@@ -7,14 +7,19 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** The file formats. Each one's first extension is also its name in settings. */
+/** The formats. Each one's first extension is also its name in settings. */
+@SuppressWarnings("ImmutableEnumChecker") // List.of gives an immutable list.
 public enum Format {
     CSV("csv"),
     TSV("tsv", "tab"),
     JSONL("jsonl", "ndjson"),
-    PARQUET("parquet", "pq");
+    JSON("json"),
+    PARQUET("parquet", "pq"),
+    ARROW("arrow", "feather", "ipc", "arrows"),
+    XLSX("xlsx"),
+    /** Of a table in a database. */
+    TABLE;
 
-    @SuppressWarnings("ImmutableEnumChecker") // List.of gives an immutable list.
     private final List<String> extensions;
 
     Format(String... extensions) {
@@ -30,22 +35,42 @@ public enum Format {
     }
 
     public static Optional<Format> ofFile(String path) {
-        String name = path.toLowerCase(Locale.ROOT);
+        String name = path.toLowerCase(Locale.ROOT).replaceFirst("\\.gz$", "");
         return Arrays.stream(values())
                 .filter(format -> format.extensions.stream().anyMatch(extension -> name.endsWith("." + extension)))
                 .findFirst();
     }
 
     public static List<String> names() {
-        return Arrays.stream(values()).map(Format::toString).toList();
+        return Arrays.stream(values())
+                .filter(format -> format != TABLE)
+                .map(Format::toString)
+                .toList();
     }
 
     public boolean isDelimited() {
         return this == CSV || this == TSV;
     }
 
+    public boolean isJson() {
+        return this == JSONL || this == JSON;
+    }
+
+    /** The keys that an input of this format takes, beside `path` and `format`. */
+    public List<String> inputOptions() {
+        String cells = "header skip nulls decimal_separator date_format blank_rows types error_output ";
+        String keys = isDelimited()
+                ? cells + "delimiter encoding"
+                : this == XLSX ? cells + "sheet" : isJson() ? "types date_format encoding error_output" : "";
+        return keys.isEmpty() ? List.of() : List.of(keys.split(" "));
+    }
+
+    public List<String> outputOptions() {
+        return isDelimited() ? List.of("delimiter") : this == XLSX ? List.of("sheet") : List.of();
+    }
+
     @Override
     public String toString() {
-        return extensions.get(0);
+        return extensions.isEmpty() ? "table" : extensions.get(0);
     }
 }

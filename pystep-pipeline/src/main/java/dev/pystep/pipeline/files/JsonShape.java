@@ -6,12 +6,15 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.pystep.internal.types.Fields;
 import java.io.IOException;
+import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +35,67 @@ final class JsonShape {
     /** Whether a number here or below has digits that a double would lose. */
     private boolean longFraction;
 
+    /** Of the record itself: how its fields are declared. */
+    private final FormatOptions options;
+    /** Of a field that is declared. Its values are copied as text. */
+    private @Nullable CellType declared;
+
+    JsonShape(FormatOptions options) {
+        this.options = options;
+    }
+
+    private JsonShape() {
+        this(FormatOptions.NONE);
+    }
+
+    private JsonShape member(String key) {
+        JsonShape member = new JsonShape();
+        member.declared = options.declared(key, '.');
+        return member;
+    }
+
+    Map<String, CellType> declaredTypes() {
+        Map<String, CellType> types = new HashMap<>();
+        members.forEach((key, member) -> Optional.ofNullable(member.declared).ifPresent(type -> types.put(key, type)));
+        return types;
+    }
+
+    private static void addDeclared(CellType type, JsonParser from, JsonGenerator to) throws IOException {
+        String text = from.getText();
+        if (from.currentToken().isStructStart() || type.type.name().equals("json")) {
+            StringWriter json = new StringWriter();
+            try (JsonGenerator copy = JsonInput.JSON.createGenerator(json)) {
+                copyExactly(from, copy);
+            }
+            text = json.toString();
+        }
+        String misfit = type.misfit(text);
+        if (misfit != null) {
+            throw new JsonParseException(
+                    from, "`types` does not allow a value of '" + type.field().getName() + "': " + misfit);
+        }
+        to.writeString(text);
+    }
+
+    private static void copyExactly(JsonParser from, JsonGenerator to) throws IOException {
+        int depth = 0;
+        do {
+            JsonToken token = from.currentToken();
+            depth += token.isStructStart() ? 1 : token.isStructEnd() ? -1 : 0;
+            if (token.isNumeric()) {
+                to.writeNumber(from.getText());
+            } else {
+                to.copyCurrentEvent(from);
+            }
+        } while (depth > 0 && from.nextToken() != null);
+    }
+
     /** Takes in the parser's current value, and copies it in a form from which DuckDB loses nothing. */
     void add(JsonParser from, JsonGenerator to) throws IOException {
+        if (declared != null && from.currentToken() != JsonToken.VALUE_NULL) {
+            addDeclared(declared, from, to);
+            return;
+        }
         switch (from.currentToken()) {
             case START_OBJECT -> addObject(from, to);
             case START_ARRAY -> {
@@ -59,7 +121,7 @@ final class JsonShape {
         kinds.add(Kind.OBJECT);
         to.writeStartObject();
         for (String key; (key = from.nextFieldName()) != null; ) {
-            JsonShape member = members.computeIfAbsent(key, unused -> new JsonShape());
+            JsonShape member = members.computeIfAbsent(key, this::member);
             if (members.size() > Fields.MAX_FIELDS) {
                 throw new JsonParseException(from, "there are more than " + Fields.MAX_FIELDS + " different keys");
             }

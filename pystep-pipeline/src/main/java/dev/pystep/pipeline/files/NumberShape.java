@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class NumberShape {
     private static final int MAX_DIGITS = 38;
     /** A double gives back any number of so many digits. */
-    private static final int SAFE_DIGITS = 15;
+    static final int SAFE_DIGITS = 15;
 
     private static final int MAX_LENGTH = 1000;
 
@@ -24,13 +24,14 @@ public final class NumberShape {
     private int scale;
 
     /** Takes a number as JSON writes it, or with nothing before the point. Says whether a double holds it. */
-    boolean add(String number) {
+    public boolean add(String number) {
         int point = number.indexOf('.');
         boolean exponent = number.indexOf('e') >= 0 || number.indexOf('E') >= 0;
         whole &= point < 0 && !exponent;
         if (number.length() <= SAFE_DIGITS && !exponent) {
-            digits = Math.max(digits, (point < 0 ? number.length() : point) - (number.charAt(0) == '-' ? 1 : 0));
-            scale = Math.max(scale, point < 0 ? 0 : number.length() - point - 1);
+            addShort(
+                    (point < 0 ? number.length() : point) - (number.charAt(0) == '-' ? 1 : 0),
+                    point < 0 ? 0 : number.length() - point - 1);
             return true;
         }
         BigDecimal exact = parse(number);
@@ -42,21 +43,31 @@ public final class NumberShape {
         return survives;
     }
 
+    /** A number of at most {@link #SAFE_DIGITS} digits, with so many before and after the point. */
+    void addShort(int before, int after) {
+        whole &= after == 0;
+        digits = Math.max(digits, before);
+        scale = Math.max(scale, after);
+    }
+
     /** Notes a NaN or an infinity. */
-    void addNonFinite() {
+    public void addNonFinite() {
         whole = false;
         finite = false;
     }
 
-    /** The type in SQL; null if only text holds them all. */
-    @Nullable
-    String type() {
+    /** The type, in words that SQL has too; null if only text holds them all. */
+    public @Nullable String type() {
         if (whole && fitsLong) {
             return "bigint";
         }
         if (!whole && fitsDouble) {
             return "double";
         }
+        return decimalType();
+    }
+
+    public @Nullable String decimalType() {
         return finite && (long) digits + scale <= MAX_DIGITS ? "decimal(" + MAX_DIGITS + "," + scale + ")" : null;
     }
 
@@ -70,9 +81,13 @@ public final class NumberShape {
         if (Double.isInfinite(nearest)) {
             return false;
         }
-        // Not Double.toString, which in Java 17 is not always the shortest.
-        BigDecimal shortest = new BigDecimal(NumberOutput.toString(nearest, true));
+        BigDecimal shortest = new BigDecimal(shortest(nearest));
         return shortest.compareTo(exact) == 0 || exact.abs().compareTo(SMALLEST) == 0;
+    }
+
+    /** Not Double.toString, which in Java 17 is not always the shortest. */
+    public static String shortest(double number) {
+        return NumberOutput.toString(number, true);
     }
 
     /** Null for a number too long or too large to be worth the arithmetic. */

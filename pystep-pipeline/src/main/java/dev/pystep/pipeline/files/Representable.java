@@ -10,6 +10,7 @@ import java.util.Optional;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.FloatingPointVector;
 import org.apache.arrow.vector.VariableWidthFieldVector;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 
 /** What a format cannot hold exactly, and what DuckDB would therefore change in silence on the way out. */
 final class Representable {
@@ -17,7 +18,15 @@ final class Representable {
 
     /** Why no value of this type can be written. */
     static Optional<String> typeProblem(ValueType type, Format format) {
-        if (type.kind() == Kind.BINARY && format != Format.PARQUET) {
+        if (type.kind() == Kind.OPAQUE
+                && !(type.field().getType() instanceof ArrowType.Null)
+                && (format == Format.XLSX || format == Format.TABLE)) {
+            return Optional.of("is of type " + type.name() + ". `drop` it, or write Parquet or Arrow");
+        }
+        if (type.kind() == Kind.DECIMAL && type.decimal().getPrecision() > 38) {
+            return Optional.of("is a decimal of more than 38 digits. Write Arrow");
+        }
+        if (type.kind() == Kind.BINARY && format != Format.PARQUET && format != Format.TABLE) {
             return Optional.of("holds bytes. Encode them as text in the script, `drop` the field, or write Parquet");
         }
         List<String> names =
@@ -66,7 +75,7 @@ final class Representable {
                     : Optional.of(
                             "holds " + value + ", which JSON cannot. Make it None in the script, or write Parquet");
         }
-        try (JsonParser json = JsonLinesInput.JSON.createParser(((VariableWidthFieldVector) vector).get(at))) {
+        try (JsonParser json = JsonInput.JSON.createParser(((VariableWidthFieldVector) vector).get(at))) {
             for (JsonToken token; (token = json.nextToken()) != null; ) {
                 if (token == JsonToken.VALUE_NUMBER_FLOAT && !NumberShape.survivesDouble(json.getText())) {
                     return Optional.of("holds JSON with the number " + json.getText() + ", which would lose digits."

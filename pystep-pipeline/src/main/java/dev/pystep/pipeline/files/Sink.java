@@ -4,6 +4,8 @@ import dev.pystep.PystepException;
 import dev.pystep.internal.columns.Vectors;
 import dev.pystep.internal.types.ValueType;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -11,13 +13,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.zip.GZIPOutputStream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Writes rows to a file through DuckDB, which pulls them from here as it needs them. */
+/** Writes rows to a file; for most formats through DuckDB, which pulls them from here as it needs them. */
 public final class Sink extends ArrowReader {
     private final ArrowReader rows;
     private final String parquetOptions;
@@ -39,7 +42,12 @@ public final class Sink extends ArrowReader {
 
     /** Writes all the rows to the file, in the form that the place asks for. The caller closes them. */
     public static void write(ArrowReader rows, Place place, Path file, Duck duck) throws IOException {
-        write(rows, place, file, "", duck);
+        check(rows.getVectorSchemaRoot().getSchema().getFields(), place);
+        switch (place.format()) {
+            case ARROW -> ArrowOutput.write(rows, place, file, duck.allocator());
+            case XLSX -> SheetOutput.write(rows, place, file);
+            default -> write(rows, place, file, "", duck);
+        }
     }
 
     /** The same, with further options for a Parquet file, each after a comma. */
@@ -51,7 +59,7 @@ public final class Sink extends ArrowReader {
     /** Keeps all the rows in DuckDB, to be read again, sorted or queried. The caller closes them. */
     public static Source store(ArrowReader rows, String label, Duck duck) throws IOException {
         // Which holds what a Parquet file does.
-        Sink sink = new Sink(rows, new Place(label, null, Format.PARQUET, CsvOptions.NONE), "", duck);
+        Sink sink = new Sink(rows, Place.ofFile(label, Path.of(""), Format.PARQUET), "", duck);
         String table = duck.newTable();
         sink.attempt(() -> sink.consume(from -> "create table " + table + " as " + from, duck));
         return new Source(
@@ -76,13 +84,17 @@ public final class Sink extends ArrowReader {
     }
 
     private void writeTo(Path file, Duck duck) throws IOException, SQLException {
-        String target = " to " + Duck.literal(file) + " (" + options() + ", use_tmp_file false)";
+        String target = " to " + Duck.literal(file) + " (" + options() + (place.gzip() ? ", compression gzip" : "")
+                + ", use_tmp_file false)";
         consume(from -> "copy (" + from + ")" + target, duck);
         if (types.isEmpty() && place.format() == Format.PARQUET) {
             throw withoutFields();
         }
         if (types.isEmpty()) {
-            Files.createFile(file);
+            try (OutputStream bytes = Files.newOutputStream(file);
+                    OutputStream text = place.gzip() ? new GZIPOutputStream(bytes) : bytes) {
+                text.write((place.format() == Format.JSON ? "[]\n" : "").getBytes(StandardCharsets.UTF_8));
+            }
         }
     }
 
@@ -103,6 +115,9 @@ public final class Sink extends ArrowReader {
 
     /** Refuses fields that the place cannot hold, whatever their values. */
     public static void check(List<Field> fields, Place place) {
+        if (place.format() == Format.ARROW) {
+            return;
+        }
         Names.conflict(fields.stream().map(Field::getName).toList()).ifPresent(why -> {
             throw unwritable(place, why, null);
         });
@@ -123,6 +138,8 @@ public final class Sink extends ArrowReader {
         return switch (place.format()) {
             case CSV, TSV -> "format csv, header true, delimiter " + Duck.literal(delimiter);
             case JSONL -> "format json";
+            case JSON -> "format json, array true";
+            case ARROW, XLSX, TABLE -> throw new IllegalStateException("DuckDB does not write " + place.format());
             case PARQUET ->
                 "format parquet" + parquetOptions
                         + ArrowFooter.encode(fields)
@@ -147,7 +164,8 @@ public final class Sink extends ArrowReader {
             VectorSchemaRoot batch = rows.getVectorSchemaRoot();
             for (int i = 0; place.format() != Format.PARQUET && i < types.size(); i++) {
                 ValueType type = types.get(i);
-                Representable.valueProblem(batch.getVector(i), type, place.format() == Format.JSONL, written + 1)
+                Representable.valueProblem(
+                                batch.getVector(i), type, place.format().isJson(), written + 1)
                         .ifPresent(why -> refuse(place, type.field(), why));
             }
             written += batch.getRowCount();
@@ -163,7 +181,7 @@ public final class Sink extends ArrowReader {
         throw unwritable(place, "the field '" + field.getName() + "' " + why, null);
     }
 
-    static PystepException unwritable(Place place, String why, @Nullable Throwable cause) {
+    public static PystepException unwritable(Place place, String why, @Nullable Throwable cause) {
         return new PystepException(PystepException.Code.DATA, "Cannot write " + place.label() + ": " + why, cause);
     }
 

@@ -2,12 +2,13 @@ package dev.pystep.pipeline.files;
 
 import dev.pystep.PystepException;
 import dev.pystep.PystepException.Code;
+import dev.pystep.internal.columns.Vectors;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -15,37 +16,70 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An input, or the stored rows of a step, whose fields are settled, and that can be read any number of times.
+ * An input, or the stored rows of a step, whose fields are settled, and that can be read any number of times: by a query, or
+ * else by an opener. With neither it has no field and no row.
  *
- * @param query null if the input has neither fields nor rows
- * @param hints none, or one for each field: they tell what DuckDB does not keep: zones and durations
+ * @param hints with an opener, the fields. With a query none, or one for each field, to tell what DuckDB does not keep: zones and durations
  * @param notes what a user should be told about how the file was read
  */
-public record Source(String label, @Nullable String query, long rows, List<Field> hints, List<String> notes) {
-    /** Looks at the whole of a text file, so that a bad line is found before any row runs. */
-    public static Source open(Place place, InputStream standardInput, Duck duck) {
-        Path path = place.path();
+public record Source(
+        String label,
+        @Nullable String query,
+        Batches.@Nullable Opener opener,
+        long rows,
+        List<Field> hints,
+        List<String> notes) {
+    Source(String label, @Nullable String query, long rows, List<Field> hints, List<String> notes) {
+        this(label, query, null, rows, hints, notes);
+    }
+
+    public static Source of(String label, List<Field> fields, long rows, List<String> notes, Batches.Opener opener) {
+        return new Source(label, null, fields.isEmpty() ? null : opener, fields.isEmpty() ? 0 : rows, fields, notes);
+    }
+
+    /** Looks at the whole of a text file or sheet, so that a bad line is found before any row runs. */
+    public static Source open(Place place, InputStream standardInput, MalformedLines malformed, Duck duck) {
         try {
-            if (place.format() == Format.PARQUET && path != null && Files.isRegularFile(path)) {
-                return ParquetInput.open(place.label(), path, duck);
+            List<InputFile> files = InputFile.of(place, standardInput, duck);
+            if (place.format().isJson()) {
+                return JsonInput.open(place, files, malformed, duck);
             }
-            try (InputStream bytes = path == null ? standardInput : Files.newInputStream(path)) {
-                return switch (place.format()) {
-                    case CSV, TSV -> CsvInput.open(place, bytes, duck);
-                    case JSONL -> JsonLinesInput.open(place.label(), bytes, duck);
-                    case PARQUET -> {
-                        Path copy = duck.newFile();
-                        Files.copy(bytes, copy);
-                        yield ParquetInput.open(place.label(), copy, duck);
-                    }
-                };
+            if (place.format() != Format.PARQUET && place.format() != Format.ARROW) {
+                return CsvInput.open(place, files, malformed, duck);
             }
-        } catch (IOException | SQLException e) {
+            List<Source> each = new ArrayList<>();
+            for (InputFile file : files) {
+                try {
+                    each.add(
+                            place.format() == Format.PARQUET
+                                    ? ParquetInput.open(file.label(), file.path(), duck)
+                                    : ArrowInput.open(file, duck.allocator()));
+                } catch (IOException | SQLException e) {
+                    throw file.unreadable(e);
+                }
+            }
+            return Sources.concatenated(each, duck);
+        } catch (IOException e) {
             throw unreadable(place.label(), Duck.explain(e), e);
         }
     }
 
-    /** The same rows with only the fields at these places. */
+    boolean hasFields() {
+        return query != null || opener != null;
+    }
+
+    /** The same rows where SQL can reach them. */
+    public Source inDuck(Duck duck) throws IOException {
+        if (opener == null) {
+            return this;
+        }
+        try (ArrowReader all = read(duck);
+                ArrowReader ahead = new ReadAhead(all, duck.allocator())) {
+            return Sink.store(ahead, label, duck);
+        }
+    }
+
+    /** Of a query: the same rows with only the fields at these places. */
     Source select(List<Integer> positions) {
         String columns = positions.stream().map(at -> "#" + (at + 1)).collect(Collectors.joining(", "));
         List<Field> kept =
@@ -55,10 +89,39 @@ public record Source(String label, @Nullable String query, long rows, List<Field
 
     /** At most so many rows. */
     public Source first(long count) {
-        return query == null
-                ? this
-                : new Source(
-                        label, "select * from (" + query + ") limit " + count, Math.min(rows, count), hints, notes);
+        return new Source(
+                label,
+                query == null ? null : "select * from (" + query + ") limit " + count,
+                opener,
+                Math.min(rows, count),
+                hints,
+                notes);
+    }
+
+    /** The same rows, with these columns of text read as their types. */
+    public Source retyped(Map<String, CellType> types, Duck duck) throws IOException {
+        if (types.isEmpty() || !hasFields()) {
+            return this;
+        }
+        Schema typed = new Schema(schema(duck).getFields().stream()
+                .map(field -> types.containsKey(field.getName())
+                        ? types.get(field.getName()).field()
+                        : field)
+                .toList());
+        return of(
+                label,
+                typed.getFields(),
+                rows,
+                notes,
+                allocator -> Batches.of(read(duck), allocator)
+                        .mapped(batch -> Vectors.build(typed, batch.getRowCount(), allocator, (i, target) -> {
+                            CellType type = types.get(target.getName());
+                            if (type == null) {
+                                Vectors.share(batch.getVector(i), target);
+                            } else {
+                                ColumnBuilder.convert(batch.getVector(i), type, target);
+                            }
+                        })));
     }
 
     /** The fields, without the cost of starting to read. */
@@ -70,10 +133,10 @@ public record Source(String label, @Nullable String query, long rows, List<Field
 
     /** The caller closes the reader. */
     public ArrowReader read(Duck duck) {
-        return new SourceReader(this, duck);
+        return opener != null ? new BatchReader(this, opener, duck.allocator()) : new SourceReader(this, duck);
     }
 
-    static PystepException unreadable(String label, String why, @Nullable Throwable cause) {
+    public static PystepException unreadable(String label, String why, @Nullable Throwable cause) {
         return new PystepException(Code.DATA, "Cannot read " + label + ": " + why, cause);
     }
 }

@@ -12,6 +12,7 @@ import java.util.stream.Collectors;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.arrow.vector.types.pojo.Schema;
 
 /** Sources made of others. */
 public final class Sources {
@@ -21,8 +22,7 @@ public final class Sources {
 
     /** One after another. Their fields must agree in name, order and type. */
     public static Source concatenated(List<Source> sources, Duck duck) throws IOException {
-        List<Source> filled =
-                sources.stream().filter(source -> source.query() != null).toList();
+        List<Source> filled = sources.stream().filter(Source::hasFields).toList();
         // A text file without rows has no types that could disagree.
         filled = filled.size() > 1 && filled.stream().anyMatch(source -> source.rows() > 0)
                 ? filled.stream().filter(source -> source.rows() > 0).toList()
@@ -44,12 +44,19 @@ public final class Sources {
                 }
             }
         }
-        return new Source(
+        Schema schema = first.schema(duck);
+        List<Batches.Opener> openers = new ArrayList<>();
+        for (Source source : filled) {
+            openers.add(allocator ->
+                    Batches.of(source.read(duck), allocator).mapped(batch -> Layouts.as(schema, batch, allocator)));
+        }
+        long rows = filled.stream().mapToLong(Source::rows).sum();
+        return Source.of(
                 first.label(),
-                filled.stream().map(source -> "(" + source.query() + ")").collect(Collectors.joining(" union all ")),
-                filled.stream().mapToLong(Source::rows).sum(),
-                first.hints(),
-                List.of());
+                schema.getFields().stream().map(Fields::nullableThroughout).toList(),
+                rows,
+                List.of(),
+                allocator -> Batches.chained(openers, allocator));
     }
 
     private static List<String> fieldsOf(Source source, Duck duck) throws IOException {
@@ -70,8 +77,8 @@ public final class Sources {
         }
         String number = Duck.identifier(NUMBER);
         String order = keys.stream().map(key -> key.sql() + ", ").collect(Collectors.joining()) + number;
-        String query =
-                "select *, row_number() over () as " + number + " from (" + source.query() + ") order by " + order;
+        String query = "select *, row_number() over () as " + number + " from ("
+                + source.inDuck(duck).query() + ") order by " + order;
         FieldType numbers = new FieldType(true, new ArrowType.Int(64, true), null, Map.of(Fields.ROW_NUMBER, ""));
         fields.add(new Field(NUMBER, numbers, List.of()));
         return new Source(source.label(), query, source.rows(), fields, List.of());

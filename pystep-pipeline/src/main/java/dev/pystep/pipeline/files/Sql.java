@@ -66,12 +66,13 @@ public record Sql(String step, String text, Map<String, Object> params) {
     public Source run(Map<String, Source> sources, Duck duck) throws IOException {
         List<String> views = new ArrayList<>();
         for (Map.Entry<String, Source> source : sources.entrySet()) {
-            if (source.getValue().query() != null) {
-                String columns = source.getValue().schema(duck).getFields().stream()
+            Source rows = source.getValue().inDuck(duck);
+            if (rows.query() != null) {
+                String columns = rows.schema(duck).getFields().stream()
                         .map(Sql::forQuery)
                         .collect(Collectors.joining(", "));
                 views.add("create temp view " + Duck.identifier(source.getKey()) + " as select " + columns + " from ("
-                        + source.getValue().query() + ")");
+                        + rows.query() + ")");
             }
         }
         try {

@@ -25,7 +25,7 @@ public final class Staging implements AutoCloseable {
         void accept(Path file, Format format) throws IOException;
     }
 
-    /** {@code target} is null for a stream, a pipe or a device, which can only be written to, not replaced. */
+    /** {@code target} is null for a stream, a pipe, a device or a URL, which can only be written to, not replaced. */
     private record Staged(
             Place place, TempFolder folder, @Nullable Path target) {
         Path file() {
@@ -77,12 +77,16 @@ public final class Staging implements AutoCloseable {
         return Files.exists(folder) ? folder : nearestFolder(folder);
     }
 
-    /** Streams come first: one that fails can still leave every file as it was. */
-    public void commit(StandardOutput standardOutput) {
+    /** Streams come first, and then what {@code databases} commits: a failure there can still leave every file as it was. */
+    public void commit(StandardOutput standardOutput, Runnable databases) {
         for (Staged output : staged) {
             Path path = output.place.path();
             if (output.target == null) {
                 attempt(output, () -> {
+                    if (output.place.location() instanceof Place.Url remote) {
+                        Urls.upload(output.file(), remote.url());
+                        return;
+                    }
                     if (path == null) {
                         standardOutput.accept(output.file(), output.place.format());
                         return;
@@ -93,11 +97,11 @@ public final class Staging implements AutoCloseable {
                 });
             }
         }
-        replaceFiles();
+        replaceFiles(databases);
     }
 
     /** Under the lock, so that a signal's clean-up comes before or after all of it. */
-    private synchronized void replaceFiles() {
+    private synchronized void replaceFiles(Runnable databases) {
         if (closed) {
             throw cancelled();
         }
@@ -105,6 +109,7 @@ public final class Staging implements AutoCloseable {
         List<Staged> files =
                 staged.stream().filter(output -> output.target != null).toList();
         files.forEach(output -> attempt(output, () -> prepare(output, files.size() > 1)));
+        databases.run();
         List<Staged> replaced = new ArrayList<>();
         try {
             for (Staged output : files) {

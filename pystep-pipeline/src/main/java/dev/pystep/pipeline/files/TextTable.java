@@ -1,8 +1,7 @@
 package dev.pystep.pipeline.files;
 
-import dev.pystep.pipeline.files.CsvRecords.CsvRow;
 import java.io.IOException;
-import java.io.Reader;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,11 +19,11 @@ public final class TextTable {
     public static String of(Path csv, long mostRows) throws IOException {
         List<List<String>> rows = new ArrayList<>();
         long more = 0;
-        try (Reader text = Files.newBufferedReader(csv)) {
-            CsvRecords records = new CsvRecords(text, ',', 1);
-            for (CsvRow record; (record = records.next()) != null; ) {
+        try (InputStream text = Files.newInputStream(csv)) {
+            for (CsvRecords records = new CsvRecords(text, ',', 0); records.next(); ) {
                 if (rows.size() <= mostRows) {
-                    rows.add(record.cells().stream().map(TextTable::shown).toList());
+                    rows.add(
+                            records.row().cells().stream().map(TextTable::shown).toList());
                 } else {
                     more++;
                 }

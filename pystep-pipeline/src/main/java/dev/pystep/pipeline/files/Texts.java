@@ -1,60 +1,124 @@
 package dev.pystep.pipeline.files;
 
-import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
 import java.nio.charset.Charset;
 import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CoderResult;
 import java.nio.charset.CodingErrorAction;
 import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import org.apache.commons.io.ByteOrderMark;
-import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.BOMInputStream;
+import org.apache.commons.io.input.ReaderInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Bytes as text. */
 public final class Texts {
-    /**
-     * Stands for bytes that are not valid, so that whoever reads the text can name their line: an exception from the
-     * decoder would come a whole buffer early. No valid text has this half of a surrogate pair on its own.
-     */
-    private static final char INVALID = '\uDFFF';
+    static final String NOT_VALID = "is not valid in the file's `encoding`: set that, for example to windows-1252";
 
-    private Texts() {}
+    /** Stands for bytes that were not valid. Unicode reserves it for such uses within a program. */
+    private static final String INVALID = "\uFDD0";
 
-    /** In the encoding of the byte-order mark, else the given one, else UTF-8. Check it with {@link #isValid}. */
-    public static BufferedReader reader(InputStream bytes, @Nullable Charset encoding) throws IOException {
-        BOMInputStream marked = BOMInputStream.builder()
+    private final CharsetDecoder utf8 = StandardCharsets.UTF_8.newDecoder();
+    private final CharBuffer scratch = CharBuffer.allocate(4096);
+
+    private final boolean recoded;
+
+    /** Checks a stream that {@link #asUtf8} gave. */
+    Texts(InputStream text) {
+        recoded = text instanceof ReaderInputStream;
+    }
+
+    private static BOMInputStream marked(InputStream bytes) throws IOException {
+        return BOMInputStream.builder()
                 .setInputStream(bytes)
-                .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+                .setByteOrderMarks(
+                        ByteOrderMark.UTF_8,
+                        ByteOrderMark.UTF_16LE,
+                        ByteOrderMark.UTF_16BE,
+                        ByteOrderMark.UTF_32LE,
+                        ByteOrderMark.UTF_32BE)
                 .get();
+    }
+
+    /**
+     * As UTF-8, from the encoding of the byte-order mark, else the given one. What is not valid is left for {@link #isValid} to
+     * find, line by line: an exception from the decoder would come a whole buffer early.
+     */
+    static InputStream asUtf8(InputStream bytes, @Nullable Charset encoding) throws IOException {
+        BOMInputStream marked = marked(bytes);
         Charset charset = marked.hasBOM()
                 ? Charset.forName(marked.getBOMCharsetName())
                 : Objects.requireNonNullElse(encoding, StandardCharsets.UTF_8);
+        if (charset.equals(StandardCharsets.UTF_8)) {
+            return marked;
+        }
         CharsetDecoder decoder = charset.newDecoder()
                 .onMalformedInput(CodingErrorAction.REPLACE)
                 .onUnmappableCharacter(CodingErrorAction.REPLACE)
-                .replaceWith(String.valueOf(INVALID));
-        return new BufferedReader(new InputStreamReader(marked, decoder));
+                .replaceWith(INVALID);
+        return ReaderInputStream.builder()
+                .setReader(new InputStreamReader(marked, decoder))
+                .setCharset(StandardCharsets.UTF_8)
+                .get();
     }
 
-    public static boolean isValid(String text) {
-        for (int at = text.indexOf(INVALID); at >= 0; at = text.indexOf(INVALID, at + 1)) {
-            if (at == 0 || !Character.isHighSurrogate(text.charAt(at - 1))) {
-                return false;
+    /** A whole script or pipeline. */
+    public static String read(InputStream bytes) throws IOException {
+        InputStream text = asUtf8(bytes, null);
+        byte[] all = text.readAllBytes();
+        if (!new Texts(text).isValid(ByteBuffer.wrap(all))) {
+            throw new IOException("save it as UTF-8");
+        }
+        return new String(all, StandardCharsets.UTF_8);
+    }
+
+    boolean isValid(ByteBuffer bytes) {
+        CoderResult result;
+        utf8.reset();
+        boolean marked = false;
+        do {
+            result = utf8.decode(bytes, scratch.clear(), true);
+            for (int at = 0; recoded && at < scratch.position(); at++) {
+                marked |= scratch.get(at) == INVALID.charAt(0);
+            }
+        } while (result.isOverflow());
+        return !result.isError() && !marked;
+    }
+
+    /** Reads a stream whose lines may be of any length. */
+    void requireValid(InputStream text) throws IOException {
+        ByteBuffer bytes = ByteBuffer.allocate(scratch.capacity());
+        long line = 1;
+        utf8.reset();
+        for (boolean ended = false; !ended; bytes.compact()) {
+            int read = text.readNBytes(bytes.array(), bytes.position(), bytes.remaining());
+            ended = read < bytes.remaining();
+            boolean wrong = utf8.decode(bytes.position(bytes.position() + read).flip(), scratch.clear(), ended)
+                    .isError();
+            int at = 0;
+            for (char[] chars = scratch.array();
+                    at < scratch.position() && !(recoded && chars[at] == INVALID.charAt(0));
+                    at++) {
+                line += chars[at] == '\n' ? 1 : 0;
+            }
+            if (wrong || at < scratch.position()) {
+                throw new IOException("line " + line + " " + NOT_VALID);
             }
         }
-        return true;
     }
 
-    /** The text that comes next, which is left to be read. */
-    static String peek(BufferedReader text, int chars) throws IOException {
-        text.mark(chars + 1);
-        char[] sample = new char[chars];
-        int length = IOUtils.read(text, sample);
-        text.reset();
-        return new String(sample, 0, length);
+    /** With each byte that is not valid written as \\xNN. */
+    String escaped(ByteBuffer bytes) {
+        StringBuilder text = new StringBuilder();
+        while (bytes.hasRemaining()) {
+            boolean wrong = utf8.reset().decode(bytes, scratch.clear(), true).isError();
+            text.append(scratch.flip()).append(wrong ? String.format("\\x%02x", bytes.get()) : "");
+        }
+        return text.toString();
     }
 }

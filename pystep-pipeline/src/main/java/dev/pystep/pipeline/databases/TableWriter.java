@@ -1,0 +1,200 @@
+package dev.pystep.pipeline.databases;
+
+import dev.pystep.PystepException;
+import dev.pystep.internal.Spelling;
+import dev.pystep.internal.columns.JavaValues;
+import dev.pystep.internal.types.ValueType;
+import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.Sink;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.jspecify.annotations.Nullable;
+
+/** Writes one table within its connection's transaction. */
+final class TableWriter {
+    private static final int ROWS_AT_ONCE = 2048;
+
+    private final Database database;
+    private final Place place;
+    private final Connection connection;
+    private final List<String> names;
+    private final boolean exists;
+    /** Where making a table would commit: the one that gets the rows, to take its name at the end. */
+    private @Nullable List<String> standIn;
+
+    /** Before anything is written on the connection. */
+    TableWriter(Database database, Place place, Connection connection) throws SQLException {
+        this.database = database;
+        this.place = place;
+        this.connection = connection;
+        names = database.names(connection);
+        exists = isReadable(Database.quoted(names, connection));
+        connection.rollback();
+        if (exists && database.ifExists() == Database.IfExists.FAIL) {
+            throw PystepException.invalid(
+                    "Cannot write " + place.label() + ": it exists. Set `if_exists` to append or replace");
+        }
+    }
+
+    private boolean isReadable(String table) {
+        try {
+            return !columns(table).isEmpty();
+        } catch (SQLException e) {
+            return false;
+        }
+    }
+
+    private List<Column> columns(String table) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                ResultSet none = statement.executeQuery("select * from " + table + " where 1 = 0")) {
+            return Column.of(none.getMetaData(), database.login());
+        }
+    }
+
+    void write(ArrowReader rows) throws IOException, SQLException {
+        VectorSchemaRoot batch = rows.getVectorSchemaRoot();
+        List<ValueType> types =
+                batch.getSchema().getFields().stream().map(ValueType::of).toList();
+        Sink.check(batch.getSchema().getFields(), place);
+        if (types.isEmpty()) {
+            throw Sink.unwritable(place, "there are no fields. Declare some with `returns`", null);
+        }
+        if (!exists || database.ifExists() == Database.IfExists.REPLACE) {
+            create(types);
+        }
+        String table = Database.quoted(Objects.requireNonNullElse(standIn, names), connection);
+        List<Column> columns = columns(table);
+        List<Binding> bindings = new ArrayList<>();
+        StringJoiner listed = new StringJoiner(", ", " (", ")");
+        for (ValueType type : types) {
+            Column column = columnFor(type.field().getName(), columns);
+            bindings.add(new Binding(type, column, database.login()));
+            listed.add(Database.quoted(column.name(), connection));
+        }
+        try (PreparedStatement insert = connection.prepareStatement(
+                "insert into " + table + listed + " values (?" + ", ?".repeat(types.size() - 1) + ")")) {
+            for (long first = 1; rows.loadNextBatch(); first += batch.getRowCount()) {
+                insert(batch, first, types, bindings, insert);
+            }
+        }
+    }
+
+    /** Tables that were made without quotes have their names in one case. */
+    private Column columnFor(String field, List<Column> columns) {
+        List<Column> alike = columns.stream()
+                .filter(column -> column.name().equalsIgnoreCase(field))
+                .toList();
+        return alike.stream()
+                .filter(column -> alike.size() == 1 || column.name().equals(field))
+                .findFirst()
+                .orElseThrow(() -> Sink.unwritable(
+                        place,
+                        "it has no column '" + field + "'"
+                                + Spelling.advice(
+                                        field,
+                                        columns.stream().map(Column::name).toList()),
+                        null));
+    }
+
+    private void insert(
+            VectorSchemaRoot batch, long first, List<ValueType> types, List<Binding> bindings, PreparedStatement insert)
+            throws SQLException {
+        List<List<Object>> values = IntStream.range(0, types.size())
+                .mapToObj(i -> JavaValues.of(batch.getVector(i), types.get(i)))
+                .toList();
+        for (int row = 0; row < batch.getRowCount(); row++) {
+            for (int i = 0; i < types.size(); i++) {
+                try {
+                    bindings.get(i).set(insert, i + 1, values.get(i).get(row));
+                } catch (IllegalArgumentException e) {
+                    throw Sink.unwritable(
+                            place,
+                            "the field '" + types.get(i).field().getName() + "' in row " + (first + row) + " "
+                                    + e.getMessage(),
+                            e);
+                }
+            }
+            insert.addBatch();
+            if ((row + 1) % ROWS_AT_ONCE == 0 || row + 1 == batch.getRowCount()) {
+                insert.executeBatch();
+            }
+        }
+    }
+
+    private void create(List<ValueType> types) throws SQLException {
+        Definitions definitions = new Definitions(database.login(), connection);
+        StringJoiner columns = new StringJoiner(", ", " (", ")");
+        for (ValueType type : types) {
+            columns.add(Database.quoted(type.field().getName(), connection) + " " + definitions.of(type));
+        }
+        DatabaseMetaData about = connection.getMetaData();
+        if (about.supportsDataDefinitionAndDataManipulationTransactions()
+                && !about.dataDefinitionCausesTransactionCommit()) {
+            if (exists) {
+                execute(connection, "drop table " + Database.quoted(names, connection));
+            }
+            execute(connection, "create table " + Database.quoted(names, connection) + columns);
+            return;
+        }
+        List<String> temporary = new ArrayList<>(names);
+        temporary.set(names.size() - 1, "pystep_" + UUID.randomUUID().toString().substring(0, 8));
+        aside("create table " + Database.quoted(temporary, connection) + columns);
+        standIn = temporary;
+    }
+
+    /** Once the transaction is committed. */
+    void finish() throws SQLException {
+        if (standIn != null) {
+            String rename = "alter table " + Database.quoted(standIn, connection) + " rename to "
+                    + Database.quoted(names.get(names.size() - 1), connection);
+            if (exists) {
+                aside("drop table " + Database.quoted(names, connection));
+            }
+            // From here on it has the only rows that there are.
+            standIn = null;
+            aside(rename);
+        }
+    }
+
+    /** Once the transaction is rolled back. */
+    void abandon() throws SQLException {
+        if (standIn != null) {
+            aside("drop table " + Database.quoted(standIn, connection));
+        }
+    }
+
+    /** On a connection of its own, whose commit takes no other table's rows with it. */
+    private void aside(String sql) throws SQLException {
+        try (Connection own = database.login().connect(false)) {
+            execute(own, sql);
+            own.commit();
+        }
+    }
+
+    private static void execute(Connection on, String sql) throws SQLException {
+        try (Statement statement = on.createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
+    Place place() {
+        return place;
+    }
+
+    Connection connection() {
+        return connection;
+    }
+}

@@ -1,0 +1,94 @@
+package dev.pystep.pipeline.databases;
+
+import dev.pystep.pipeline.files.Duck;
+import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.Sink;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.arrow.vector.ipc.ArrowReader;
+
+/** A run's output tables. Those of one login share one transaction, which lasts until the run has succeeded. */
+public final class Transactions implements AutoCloseable {
+    private final Map<Database.Login, Connection> connections = new LinkedHashMap<>();
+    private final Map<Database, TableWriter> writers = new LinkedHashMap<>();
+    /** SQLite files that only this run has made. */
+    private final List<Path> newFiles = new ArrayList<>();
+
+    public synchronized void prepare(Database database, Place place) {
+        Database.Login login = database.login();
+        try {
+            Path file = login.file();
+            if (file != null && !Files.exists(file)) {
+                Files.createDirectories(file.getParent());
+                newFiles.add(file);
+            }
+            if (!connections.containsKey(login)) {
+                connections.put(login, login.connect(false));
+            }
+            writers.put(database, new TableWriter(database, place, connections.get(login)));
+        } catch (SQLException e) {
+            throw Sink.unwritable(place, Database.explain(e), e);
+        } catch (IOException e) {
+            throw Sink.unwritable(place, Duck.explain(e), e);
+        }
+    }
+
+    public void write(ArrowReader rows, Database database, Place place) throws IOException {
+        try {
+            writer(database).write(rows);
+        } catch (SQLException e) {
+            throw Sink.unwritable(place, Database.explain(e), e);
+        }
+    }
+
+    private synchronized TableWriter writer(Database database) {
+        return Objects.requireNonNull(writers.get(database));
+    }
+
+    public synchronized void commit() {
+        for (TableWriter writer : writers.values()) {
+            try {
+                writer.connection().commit();
+                newFiles.clear();
+                writer.finish();
+            } catch (SQLException e) {
+                throw Sink.unwritable(writer.place(), Database.explain(e), e);
+            }
+        }
+    }
+
+    private interface Action {
+        void run() throws SQLException;
+    }
+
+    /** Gives up what was not committed. Any thread may call this. */
+    @Override
+    public synchronized void close() {
+        connections.forEach((login, connection) -> {
+            // A statement may be waiting for a lock, and a rollback would wait behind it.
+            quietly(login.isPostgres() ? () -> connection.abort(Runnable::run) : connection::rollback);
+        });
+        writers.values().forEach(writer -> quietly(writer::abandon));
+        connections.values().forEach(connection -> quietly(connection::close));
+        newFiles.stream().map(Path::toFile).filter(file -> file.length() == 0).forEach(File::delete);
+        connections.clear();
+        writers.clear();
+    }
+
+    private static void quietly(Action action) {
+        try {
+            action.run();
+        } catch (SQLException e) {
+            // The connection is gone, and its transaction with it.
+        }
+    }
+}

@@ -1,0 +1,51 @@
+package dev.pystep.pipeline.files;
+
+import dev.pystep.FieldTypes;
+import dev.pystep.PystepException;
+import dev.pystep.internal.Spelling;
+import java.nio.charset.Charset;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How to read text and sheets. What is null is found out from the file. An output heeds the delimiter and the sheet.
+ *
+ * @param types by field, or for all others under {@code *}
+ */
+public record FormatOptions(
+        @Nullable Character delimiter,
+        @Nullable Charset encoding,
+        boolean header,
+        @Nullable Integer skip,
+        Set<String> nulls,
+        @Nullable Character decimalSeparator,
+        @Nullable DateFormat dateFormat,
+        @Nullable Boolean keepBlankRows,
+        Map<String, String> types,
+        @Nullable String sheet) {
+    public static final FormatOptions NONE =
+            new FormatOptions(null, null, true, null, Set.of(), null, null, null, Map.of(), null);
+
+    /** Null if the field's type is to be found from its values. */
+    @Nullable
+    CellType declared(String field, char usualMark) {
+        String type = types.getOrDefault(field, types.get("*"));
+        char mark = Objects.requireNonNullElse(decimalSeparator, usualMark);
+        return type == null
+                ? null
+                : new CellType(
+                        FieldTypes.field(field, type), mark, decimalSeparator == null, CellType.Order.NONE, dateFormat);
+    }
+
+    void requireKnown(String label, Collection<String> fields) {
+        for (String name : types.keySet()) {
+            if (!name.equals("*") && !fields.isEmpty() && !fields.contains(name)) {
+                throw PystepException.invalid("`types` names the field '" + name + "', which " + label
+                        + " does not have" + Spelling.advice(name, fields));
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package dev.pystep.pipeline.files;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import dev.pystep.internal.types.Fields;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import org.apache.commons.io.output.CountingOutputStream;
+import org.jspecify.annotations.Nullable;
+
+/** JSON Lines, and arrays of records. One pass decides the types and writes a clean copy for DuckDB to convert. */
+final class JsonInput {
+    static final JsonFactory JSON = JsonFactory.builder()
+            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            // Python's json module writes these.
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxStringLength(CsvRecords.MAX_CELL)
+                    .maxNestingDepth(Fields.MAX_DEPTH + 1)
+                    .build())
+            .build();
+
+    private final Place place;
+    private final MalformedLines malformed;
+    private final JsonShape shape;
+    private long rows;
+    private long longest = 1 << 20;
+
+    private JsonInput(Place place, MalformedLines malformed) {
+        this.place = place;
+        this.malformed = malformed;
+        shape = new JsonShape(place.options());
+    }
+
+    static Source open(Place place, List<InputFile> files, MalformedLines malformed, Duck duck) throws IOException {
+        JsonInput input = new JsonInput(place, malformed);
+        Path copy = duck.newFile();
+        try (CountingOutputStream counted = new CountingOutputStream(Files.newOutputStream(copy));
+                JsonGenerator to = JSON.createGenerator(counted).setRootValueSeparator(null)) {
+            for (InputFile file : files) {
+                try {
+                    input.add(file, to, () -> counted.getByteCount() + to.getOutputBuffered());
+                } catch (IOException e) {
+                    throw file.unreadable(e);
+                }
+            }
+        }
+        return input.source(copy).retyped(input.shape.declaredTypes(), duck);
+    }
+
+    private void add(InputFile file, JsonGenerator to, LongSupplier written) throws IOException {
+        try (InputStream text = file.text()) {
+            Texts texts = new Texts(text);
+            if (place.errorOutput() == null || isArray(file)) {
+                texts.requireValid(text);
+                addRecords(JSON.createParser(file.text()), to, written);
+                return;
+            }
+            for (CsvRecords lines = new CsvRecords(text, ',', 0); lines.nextLine(); ) {
+                ByteBuffer line = lines.written();
+                String problem =
+                        !lines.isAscii() && !texts.isValid(lines.written()) ? Texts.NOT_VALID : problemOf(line);
+                if (problem == null) {
+                    addRecords(JSON.createParser(line.array(), line.position(), line.remaining()), to, written);
+                } else {
+                    malformed.add(file.label(), lines.line(), problem, () -> texts.escaped(line));
+                }
+            }
+        }
+    }
+
+    private static boolean isArray(InputFile file) throws IOException {
+        try (InputStream text = file.text()) {
+            int first;
+            do {
+                first = text.read();
+            } while (Character.isWhitespace(first));
+            return first == '[' && file.place().format() == Format.JSON;
+        }
+    }
+
+    /** A trial, since a record that fails halfway would have left its mark on the types. */
+    private @Nullable String problemOf(ByteBuffer line) throws IOException {
+        try (JsonParser from = JSON.createParser(line.array(), line.position(), line.remaining());
+                JsonGenerator nowhere = JSON.createGenerator(OutputStream.nullOutputStream())) {
+            JsonShape trial = new JsonShape(place.options());
+            while (from.nextToken() != null) {
+                addRecord(from, trial, nowhere);
+            }
+            return null;
+        } catch (JsonProcessingException e) {
+            return "is no record: " + explain(e);
+        }
+    }
+
+    private void addRecords(JsonParser from, JsonGenerator to, LongSupplier written) throws IOException {
+        try (from) {
+            for (JsonToken token; (token = from.nextToken()) != null; ) {
+                if (token != JsonToken.END_ARRAY
+                        && !(token == JsonToken.START_ARRAY
+                                && from.getParsingContext().getParent().inRoot())) {
+                    long before = written.getAsLong();
+                    addRecord(from, shape, to);
+                    longest = Math.max(longest, written.getAsLong() - before);
+                    rows++;
+                }
+            }
+        } catch (JsonProcessingException e) {
+            long line = Objects.requireNonNullElse(e.getLocation(), from.currentLocation())
+                    .getLineNr();
+            throw new IOException("on line " + line + ", " + explain(e), e);
+        }
+    }
+
+    private static void addRecord(JsonParser from, JsonShape shape, JsonGenerator to) throws IOException {
+        if (from.currentToken() != JsonToken.START_OBJECT) {
+            throw new JsonParseException(from, "each record must be an object, such as {\"id\": 1}");
+        }
+        shape.add(from, to);
+        to.writeRaw('\n');
+    }
+
+    /** What follows in Jackson's message names its own classes. */
+    private static String explain(JsonProcessingException failure) {
+        return failure.getOriginalMessage().replaceAll("(?s)(, from `| \\(start marker| \\(for ).*", "");
+    }
+
+    private Source source(Path copy) throws IOException {
+        Map<String, String> types = shape.memberTypes();
+        place.options().requireKnown(place.label(), types.keySet());
+        Names.conflict(types.keySet()).ifPresent(why -> {
+            throw Source.unreadable(place.label(), why, null);
+        });
+        if (types.isEmpty() && rows > 0) {
+            throw Source.unreadable(place.label(), "its records have no fields", null);
+        }
+        String columns = types.entrySet().stream()
+                .map(field -> Duck.literal(field.getKey()) + ": " + Duck.literal(field.getValue()))
+                .collect(Collectors.joining(", "));
+        String query = "select * from read_json(" + Duck.exactPath(copy) + ", columns = {" + columns + "},"
+                + " format = 'newline_delimited', records = true, hive_partitioning = false, maximum_object_size = "
+                + 2 * longest + ")";
+        return new Source(place.label(), rows == 0 ? null : query, rows, List.of(), List.of());
+    }
+}

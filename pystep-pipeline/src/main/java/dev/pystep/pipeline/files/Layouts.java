@@ -1,0 +1,88 @@
+package dev.pystep.pipeline.files;
+
+import dev.pystep.internal.columns.Dictionaries;
+import dev.pystep.internal.columns.JavaValues;
+import dev.pystep.internal.columns.Vectors;
+import dev.pystep.internal.types.Layout;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.BaseVariableWidthViewVector;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VariableWidthFieldVector;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.dictionary.DictionaryProvider;
+import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** The same values in another of Arrow's layouts. */
+final class Layouts {
+    private Layouts() {}
+
+    /** A new batch whose fields are of the same types, though their offsets may be of another width. */
+    static VectorSchemaRoot as(Schema schema, VectorSchemaRoot batch, BufferAllocator allocator) {
+        return Vectors.build(schema, batch.getRowCount(), allocator, (i, target) -> {
+            if (isAlike(batch.getVector(i).getField(), target.getField())) {
+                Vectors.share(batch.getVector(i), target);
+            } else {
+                JavaValues.copy(batch.getVector(i), target);
+            }
+        });
+    }
+
+    private static boolean isAlike(Field one, Field other) {
+        return Layout.of(one.getType()).equals(Layout.of(other.getType()))
+                && IntStream.range(0, one.getChildren().size())
+                        .allMatch(i -> isAlike(
+                                one.getChildren().get(i), other.getChildren().get(i)));
+    }
+
+    /** Without dictionaries and views, at any depth. */
+    static Field plain(Field field, DictionaryProvider dictionaries) {
+        Field values = field.getDictionary() == null
+                ? field
+                : Dictionaries.valuesOf(field, dictionaries).getField();
+        ArrowType type =
+                switch (values.getType().getTypeID()) {
+                    case Utf8View -> ArrowType.LargeUtf8.INSTANCE;
+                    case BinaryView -> ArrowType.LargeBinary.INSTANCE;
+                    default -> values.getType();
+                };
+        return new Field(
+                field.getName(),
+                new FieldType(field.isNullable(), type, null, field.getMetadata()),
+                values.getChildren().stream()
+                        .map(child -> plain(child, dictionaries))
+                        .toList());
+    }
+
+    static void copyPlainly(FieldVector source, DictionaryProvider dictionaries, FieldVector target) {
+        List<FieldVector> children = source.getChildrenFromFields();
+        if (source.getField().getDictionary() != null) {
+            try (FieldVector values = target.getField().createVector(target.getAllocator())) {
+                copyPlainly(Dictionaries.valuesOf(source.getField(), dictionaries), dictionaries, values);
+                Dictionaries.lookUp(source, values, target);
+            }
+        } else if (source instanceof BaseVariableWidthViewVector views) {
+            target.allocateNew();
+            for (int at = 0; at < views.getValueCount(); at++) {
+                if (!views.isNull(at)) {
+                    ((VariableWidthFieldVector) target).setSafe(at, views.get(at));
+                }
+            }
+            target.setValueCount(views.getValueCount());
+        } else {
+            target.loadFieldBuffers(
+                    new ArrowFieldNode(source.getValueCount(), source.getNullCount()), source.getFieldBuffers());
+            for (int i = 0; i < children.size(); i++) {
+                copyPlainly(
+                        children.get(i),
+                        dictionaries,
+                        target.getChildrenFromFields().get(i));
+            }
+        }
+    }
+}
