@@ -1,6 +1,6 @@
 """The functions of steps/, each in the quickest ordinary form for a DuckDB, Polars or pandas user.
 
-`python peers.py PEER WORK INPUT OUTPUT` runs one from Parquet to Parquet.
+`python peers.py PEER WORK INPUT OUTPUT` runs one from Parquet to Parquet, or CSV to CSV.
 """
 
 from __future__ import annotations
@@ -35,11 +35,11 @@ def _clean_row(row: dict[str, Any]) -> dict[str, str]:
 
 
 def with_duckdb(work: str, orders: Any) -> Any:
-    """A relation, from a Parquet file's path or an Arrow table."""
+    """A relation, from a file's path or an Arrow table."""
     import duckdb
 
     database = duckdb.connect()
-    rows = database.read_parquet(orders) if isinstance(orders, str) else database.from_arrow(orders)
+    rows = database.sql(f"from '{orders}'") if type(orders) is str else database.from_arrow(orders)
     if work == "net":
         types = ["DOUBLE", "BIGINT", "DOUBLE"]
         database.create_function("net", net, types, "DOUBLE", null_handling="special")
@@ -71,11 +71,15 @@ def main(peer: str, work: str, source: str, target: str) -> None:
         groups = pandas.read_parquet(source).groupby("customer")
         pandas.concat(process(group) for _, group in groups).to_parquet(target)
     elif peer == "duckdb":
-        with_duckdb(work, source).write_parquet(target)
+        rows = with_duckdb(work, source)
+        (rows.write_csv if target.endswith(".csv") else rows.write_parquet)(target)
     else:
         import polars as pl
 
-        with_polars(work, pl.scan_parquet(source)).sink_parquet(target, compression="snappy")
+        if target.endswith(".csv"):
+            with_polars(work, pl.scan_csv(source)).sink_csv(target)
+        else:
+            with_polars(work, pl.scan_parquet(source)).sink_parquet(target, compression="snappy")
 
 
 if __name__ == "__main__":

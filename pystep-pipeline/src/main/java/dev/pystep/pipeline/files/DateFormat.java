@@ -96,8 +96,7 @@ public final class DateFormat {
                     case 'b', 'h', 'B' -> builder.appendPattern("[MMMM][MMM]");
                     case 'a', 'A' -> builder.appendPattern("[EEEE][EEE]");
                     case 'p' -> builder.appendPattern("a");
-                    case 'z' ->
-                        builder.parseLenient().appendOffset("+HH:mm", "Z").parseStrict();
+                    case 'z' -> builder.parseLenient().appendOffset("+HH", "Z").parseStrict();
                     case 'Z' -> builder.appendZoneRegionId();
                     case 'U' ->
                         builder.appendValue(WeekFields.of(DayOfWeek.SUNDAY, 7).weekOfYear());

@@ -113,8 +113,10 @@ public final class Duck implements AutoCloseable {
     /** A small result, each value as JDBC gives it. */
     List<List<Object>> fetch(String query) throws SQLException {
         try (DuckDBConnection connection = database.duplicate();
-                Statement statement = connection.createStatement();
-                ResultSet result = statement.executeQuery(query)) {
+                Statement statement = connection.createStatement()) {
+            // A query that streams fails with "Invalid result set", whatever the cause.
+            statement.execute("create temp table pystep_fetched as " + query);
+            ResultSet result = statement.executeQuery("from pystep_fetched");
             List<List<Object>> rows = new ArrayList<>();
             while (result.next()) {
                 List<Object> row = new ArrayList<>();
@@ -135,6 +137,8 @@ public final class Duck implements AutoCloseable {
             return new Rows((ArrowReader) result.arrowExportStream(allocator, BATCH_ROWS), connection);
         } catch (SQLException | RuntimeException e) {
             connection.close();
+            // Its message tells more.
+            fetch("from (" + query + ") limit 1");
             throw e;
         }
     }

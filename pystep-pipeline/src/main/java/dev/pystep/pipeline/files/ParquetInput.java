@@ -17,7 +17,9 @@ final class ParquetInput {
         String tree =
                 "select name, coalesce(num_children, 0), coalesce(precision, 0) from parquet_schema(" + path + ")";
         check(label, duck.fetch(tree).iterator());
-        Object rows = duck.fetch("select num_rows from parquet_file_metadata(" + path + ")")
+        // Some writers leave the file's own count at 0.
+        Object rows = duck.fetch("select coalesce(sum(row_group_num_rows), 0) from parquet_metadata(" + path
+                        + ") where column_id = 0")
                 .get(0)
                 .get(0);
         List<List<Object>> stored = duck.fetch("select decode(value) from parquet_kv_metadata(" + path

@@ -1,0 +1,176 @@
+"""The speed and memory of steps."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars
+import pyarrow.feather
+import pyarrow.parquet
+
+import peers
+from harness import (
+    DECLARED,
+    HERE,
+    INFERRED,
+    PYSTEP,
+    Contender,
+    Harness,
+    checksum_of,
+    java,
+    java_command,
+    peak_megabytes,
+)
+
+
+class Engine(Harness):
+    def files(self) -> None:
+        source = self.orders(self.rows)
+        for work in DECLARED:
+            commands = {
+                peer: [sys.executable, HERE / "peers.py", peer, work, source, self.output]
+                for peer in ("duckdb", "polars")
+            }
+            commands["pystep"] = self.pystep(work, source, self.output, DECLARED[work])
+            self.against_peers(
+                f"{work}, {self.rows:,} rows, Parquet to Parquet",
+                self.processes(commands, work),
+            )
+
+    def batches(self) -> None:
+        table = pyarrow.parquet.read_table(self.orders(self.rows))
+        frame = polars.from_arrow(table)
+        source = self.as_arrow(self.orders(self.rows))
+
+        def timed(work: str, compute: Callable[[str], Any]) -> tuple[float, float]:
+            start = time.perf_counter()
+            result = compute(work)
+            return time.perf_counter() - start, checksum_of(work, duckdb.from_arrow(result))
+
+        def with_duckdb(work: str) -> Any:
+            return peers.with_duckdb(work, table).to_arrow_table()
+
+        def with_polars(work: str) -> Any:
+            return peers.with_polars(work, frame.lazy()).collect()
+
+        for work in DECLARED:
+            contenders: dict[str, Contender] = {
+                "duckdb": partial(timed, work, with_duckdb),
+                "polars": partial(timed, work, with_polars),
+                "pystep": partial(self.in_memory, work, work, source),
+            }
+            self.against_peers(f"{work}, {len(table):,} rows, in memory", contenders)
+
+    def groups(self) -> None:
+        source = self.orders(self.rows // 5)
+        flags = ["--mode", "partition", "--partition-by", "customer", "--adds", "z=double"]
+        commands = {
+            "pandas": [sys.executable, HERE / "peers.py", "pandas", "groups", source, self.output],
+            "pystep": self.pystep("groups", source, self.output, flags),
+        }
+        seconds = self.race(f"groups, {self.rows // 5:,} rows", self.processes(commands, "groups"))
+        print(f"  pystep: {seconds['pandas'] / seconds['pystep']:.2f} times pandas' speed")
+
+    def forms(self) -> None:
+        source, snippet = self.orders(self.rows), self.scratch / "snippet.py"
+        snippet.write_text("net = price * qty * (1 - (discount or 0))")
+        files = ["-i", source, "-o", self.output]
+        commands = {
+            "cell": self.pystep("net", source, self.output, DECLARED["net"]),
+            "variables": [
+                PYSTEP,
+                "run",
+                snippet,
+                *files,
+                "--mode",
+                "variables",
+                "--adds",
+                "net=double",
+            ],
+            "arrow": self.pystep(
+                "net_arrow", source, self.output, [*DECLARED["net"], "--as", "arrow"]
+            ),
+        }
+        seconds = self.race(f"net, {self.rows:,} rows", self.processes(commands, "net"))
+        bare = {"no Python": java_command("PassThrough", source, self.output)}
+        seconds.update(self.race("The same batches", self.processes(bare, None)))
+        print(f"  variables: {seconds['variables'] / seconds['cell']:.2f} times cell's time")
+        print(f"  arrow: {seconds['arrow'] / seconds['no Python']:.2f} times that with no Python")
+
+    def failures(self) -> None:
+        whole, broken = self.orders(self.rows), self.scratch / "broken.parquet"
+        rows = duckdb.read_parquet(str(whole))
+        rows.select("* replace (if(id % 100 = 0, null, qty) as qty)").write_parquet(str(broken))
+        guards = [*DECLARED["net"], "--timeout", "5", "--error-output", self.scratch / "e.parquet"]
+        commands = {
+            "plain": self.pystep("net", whole, self.output, DECLARED["net"]),
+            "guarded": self.pystep("net", whole, self.output, guards),
+            "failing": self.pystep("net", broken, self.output, guards),
+        }
+
+        def in_memory(work: str, source: Path) -> tuple[float, float]:
+            return self.in_memory(work, "net", self.as_arrow(source))
+
+        in_batches: dict[str, Contender] = {
+            "plain": partial(in_memory, "net", whole),
+            "guarded": partial(in_memory, "guarded", whole),
+            "failing": partial(in_memory, "guarded", broken),
+        }
+        # The rows that fail count for nothing in the checksum.
+        for title, each in (("files", self.processes(commands, "net")), ("memory", in_batches)):
+            seconds = self.race(f"net with 1% of its rows failing, {title}", each)
+            for other in ("plain", "guarded"):
+                print(f"  failing: {seconds['failing'] / seconds[other]:.2f} times {other}'s time")
+
+    def waits(self) -> None:
+        report = self.scratch / "report.json"
+        for workers, concurrency in ((1, 16), (2, 16), (1, 100)):
+            flags = ["--mode=cell", f"--workers={workers}", f"--concurrency={concurrency}"]
+            command = self.pystep("waits", self.orders(2000), self.output, flags)
+            whole, _ = self.process([*command, "--report", report], None)
+            step = json.loads(report.read_text())["steps"][0]["seconds"]
+            ideal = 2000 * 0.05 / workers / concurrency
+            print(
+                f"2,000 waits of 50 ms, {workers} x {concurrency} at once: ideally {ideal:.2f} s;"
+                f" the step takes {step / ideal:.2f} times that, the process {whole / ideal:.2f}"
+            )
+
+    def chunks(self) -> None:
+        flags = ["--mode", "partition", "--as", "chunks"]
+        peak = peak_megabytes(self.pystep("chunks", self.orders(2 * self.rows), self.output, flags))
+        print(f"One partition of {2 * self.rows:,} rows in chunks: peak memory {peak} MB")
+
+    def start(self) -> None:
+        source = self.scratch / "small.csv"
+        duckdb.read_parquet(str(self.orders(100))).write_csv(str(source))
+        commands = {
+            "pystep": self.pystep("net", source, self.scratch / "output.csv", INFERRED["net"]),
+            "import pandas": [sys.executable, "-c", "import pandas"],
+        }
+        seconds = self.race("100 rows of CSV, whole process", self.processes(commands, None))
+        print(f"  pystep: {seconds['pystep'] / seconds['import pandas']:.2f} times as long")
+
+    def memory(self) -> None:
+        for target in (self.output, self.scratch / "output.csv"):
+            for work in DECLARED:
+                for types, flags in (("declared", DECLARED[work]), ("inferred", INFERRED[work])):
+                    small, large = (
+                        peak_megabytes(self.pystep(work, self.orders(rows), target, flags))
+                        for rows in (self.rows // 10, self.rows)
+                    )
+                    print(
+                        f"{work}, {types}, to {target.suffix}: peak memory {small} MB at"
+                        f" {self.rows // 10:,} rows, {large} MB at {self.rows:,}:"
+                        f" {large / small:.2f} times"
+                    )
+
+    def call(self) -> None:
+        call, bare = java("SingleRow", HERE / "steps" / "net.py", sys.executable)
+        print(f"One row: {call:.1f} µs, a bare round trip {bare:.1f} µs: {call / bare:.2f} times")
