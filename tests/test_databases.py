@@ -6,10 +6,11 @@ from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
 
-import postgres
 import pyarrow as pa
 import pyarrow.feather
 import pytest
+
+import postgres
 
 READS_ALL = "def process(row): return dict(row.items())"
 ODD = 'it\'s "odd"; drop'

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 VERSION = 3
 
 HELLO, COMPILE, LOAD, BATCH, INFER, SETTLE, REPLY, RESULT, DRAFT, FAILED, TABLE = range(11)
-RESUME, BUILD = 11, 12
+RESUME, BUILD, TRANSLATE, RERUN = range(11, 15)
 
 _HEAD = struct.Struct("<III")
 

@@ -72,10 +72,18 @@ class _Worker:
             reply.update(arrow=step.wants_arrow, concurrency=step.concurrency)
             self._channel.send_json(channel.REPLY, reply)
         elif kind == channel.INFER:
-            fields = json.dumps(infer(parts)).encode()
-            self._channel.send(channel.DRAFT, [HEAD.pack(0, 0, 0, LAST), b"", fields, b""])
+            self._tell(infer(parts))
+        elif kind == channel.TRANSLATE:
+            self._tell(self._step.translate())
+        elif kind == channel.RERUN:
+            self._step.rerun(parts)
         else:
             raise ValueError(f"unknown message {kind}")
+
+    def _tell(self, content: Any) -> None:
+        """In the form of a draft, as all that passes through the JVM's lanes has."""
+        summary = json.dumps(content).encode()
+        self._channel.send(channel.DRAFT, [HEAD.pack(0, 0, 0, LAST), b"", summary, b""])
 
     def _wanted(self) -> dict[str, Any]:
         """The Python that the step must move to; or that it has first to be built."""

@@ -53,6 +53,8 @@ class Declared(Output):
         ]
         self.names = [field["name"] for field in fields]
         self.retyped = {field["name"] for field in fields if field["retyped"]}
+        #: The fields that are null where results lack them, and not the input's own.
+        self.nulls: set[str] = set()
 
     def encode(self, table: Table, batch: Batch, misfits: RowMisfits) -> list[bytes]:
         rows = table.rows
@@ -61,7 +63,7 @@ class Declared(Output):
         states = []
         parts = [b"" if table.aligned else struct.pack(f"{len(rows)}i", *rows), b""]
         for name, type_, retyped in self._fields:
-            values = table.columns.get(name)
+            values = table.columns.get(name, [None] * len(rows) if name in self.nulls else None)
             state = _KEPT if values is None else _MIXED if name in table.partial else _NEW
             if values is not None and type(values) is not list:
                 from pystep_worker.frames import arrow

@@ -110,6 +110,11 @@ class RowStep(Step):
             return Rows(records, shared, self._watch.page, self._spill)
         return Row(records, shared) if keys is None else UnpackedRow(records, shared, keys)
 
+    def translate(self) -> dict[str, Any]:
+        from pystep_worker.compiler.translation import translate
+
+        return translate(self._script, self._step, self._variables)
+
     def _run(self) -> None:
         answer, resume = self._answer, self._resume
         count, row = answer.batch.count, answer.sent

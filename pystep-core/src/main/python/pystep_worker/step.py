@@ -83,6 +83,7 @@ class Step:
         names = {*used, *(field["name"] for field in declared or () if field["retyped"])}
         self.crossing = {field.name: field for field in self._inputs if field.name in names}
         self._output: Output
+        self._passed = passed
         if declared is None:
             self._output = Drafted(self._inputs, [n for n in passed if n not in self._step["drop"]])
         else:
@@ -139,19 +140,35 @@ class Step:
         failure = why if isinstance(why, Failure) else self._bad_result(*why)
         return self._explained(failure, call)
 
-    def settle(self, parts: list[bytes]) -> None:
-        """Converts a draft to the inferred fields, which are the same for each draft."""
-        shape, plan, head, failures, draft, *columns = parts
+    def translate(self) -> dict[str, Any]:
+        """For the JVM's compiler."""
+        raise NotImplementedError
+
+    def _declare(self, plan: bytes) -> Declared:
         if self._settling is None:
             self._settling = Declared(json.loads(plan), self._view, self._step["keeps_failed"])
             self._answer = Answer(self._channel, self._settling, self._goes_on, self._misfit)
-        fields = {each.name: each for each in self._inputs if each.name in self._settling.retyped}
+        return self._settling
+
+    def rerun(self, parts: list[bytes]) -> None:
+        """Runs a batch of a compiled script again, now that its types are inferred."""
+        output = self._declare(parts.pop(1))
+        names = {*self.crossing, *output.retyped}
+        self.crossing = {each.name: each for each in self._inputs if each.name in names}
+        output.nulls = set(output.names) - set(self._passed)
+        self.run(parts)
+
+    def settle(self, parts: list[bytes]) -> None:
+        """Converts a draft to the inferred fields, which are the same for each draft."""
+        shape, plan, head, failures, draft, *columns = parts
+        output = self._declare(plan)
+        fields = {each.name: each for each in self._inputs if each.name in output.retyped}
         start, end, results, flags = HEAD.unpack(head)
         self._answer.begin(Batch(fields, [shape, *columns]), start)
         listed = self._answer.failures
         for first, stop, *cause in json.loads(failures or "[]"):
             listed.append((first, stop, Failure(*cause) if cause else listed[-1][2]))
-        table = settled(draft, self._settling.names) if results else Table.empty()
+        table = settled(draft, output.names) if results else Table.empty()
         try:
             self._answer.send(table, end, {}, flags & OPEN | LAST)
         except Answered:

@@ -43,6 +43,8 @@ class Variables:
         for variable in snippet.of_setup & set(self._outputs.values()):
             given.pop(variable, None)
             reset.pop(variable, None)
+        #: The field that each of these variables starts a row as, and those that start as None.
+        self.given, self.reset = given, list(reset)
         self.fields = list(dict.fromkeys([*given.values(), *step["partition_by"]]))
         self.is_partitioned = bool(step["partition_by"] or step["finish"])
         self.keys = None if step["active"] or step["result"] else list(self._outputs)

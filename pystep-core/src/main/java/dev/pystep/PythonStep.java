@@ -215,6 +215,11 @@ public final class PythonStep {
             return this;
         }
 
+        /** Whether a simple script may run inside the JVM, as it does by default. That never changes an answer. */
+        public Builder compile(boolean compile) {
+            return option("compile", compile, Mode.values());
+        }
+
         /** The most rows that a worker gets at once. It affects the results only if the script is handed batches. */
         public Builder batchSize(int rows) {
             require(rows >= 1, "`batch_size` must be 1 or more");

@@ -77,6 +77,7 @@ final class PipelineOptions {
         add(command, "concurrency", "N", String.class, "The rows that an async def runs at once (default: 16).");
         add(command, "workers", "N", String.class, "auto (default), or a number of Python processes.");
         add(command, "batch_size", "N", String.class, "The most rows that a worker gets at once.");
+        add(command, "compile", "BOOLEAN", String.class, "false keeps even a simple script in CPython.");
         add(command, "packages", "REQUIREMENT", List.class, "A package for a cached environment.");
         add(command, "libraries", "DIR", List.class, "A folder of modules to import.");
         add(command, "python", "PYTHON", String.class, "An interpreter's name or path, or a virtual environment.");

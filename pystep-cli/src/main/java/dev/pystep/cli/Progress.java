@@ -88,7 +88,7 @@ final class Progress implements RunListener {
 
     /** All zero for a step that did not start. */
     synchronized StepStats of(String step) {
-        return latest.getOrDefault(step, new StepStats(step, 0, 0, 0, 0, Duration.ZERO, List.of()));
+        return latest.getOrDefault(step, new StepStats(step, 0, 0, 0, 0, 0, Duration.ZERO, List.of()));
     }
 
     /** For a command that gives no summary. */

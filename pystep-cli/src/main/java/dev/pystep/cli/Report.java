@@ -104,14 +104,16 @@ record Report(
         }
         ArrayNode steps = report.putArray("steps");
         for (StepStats stats : figures) {
-            steps.addObject()
+            ArrayNode notes = steps.addObject()
                     .put("name", console.secrets.mask(stats.step()))
                     .put("rows_in", stats.rowsIn())
                     .put("rows_out", stats.rowsOut())
                     .put("rows_failed", stats.rowsFailed())
                     .put("workers", stats.workers())
-                    .put("compiled_rows", 0)
-                    .put("seconds", seconds(stats));
+                    .put("compiled_rows", stats.compiledRows())
+                    .put("seconds", seconds(stats))
+                    .putArray("notes");
+            stats.notes().forEach(note -> notes.add(console.secrets.mask(note)));
         }
         try {
             Files.createDirectories(Staging.realPath(file).getParent());

@@ -81,7 +81,7 @@ record Flow(
         sources.put(step.name(), result);
         long rowsIn = read.values().stream().mapToLong(Source::rows).sum();
         listener.progress(new StepStats(
-                step.name(), rowsIn, result.rows(), 0, 0, Duration.ofNanos(System.nanoTime() - start), List.of()));
+                step.name(), rowsIn, result.rows(), 0, 0, 0, Duration.ofNanos(System.nanoTime() - start), List.of()));
     }
 
     private void write(Step step, Place output) throws IOException {

@@ -71,6 +71,7 @@ final class StepSettings {
                         step.timeout(Duration.ofNanos(Math.round(1e9 * number(value, "", "a number of seconds")))));
         KEYS.put("concurrency", (step, value) -> step.concurrency(value.integer()));
         KEYS.put("packages", (step, value) -> value.list().forEach(each -> step.packages(each.text())));
+        KEYS.put("compile", (step, value) -> step.compile(value.bool()));
         KEYS.put("workers", (step, value) -> when(!value.text().equals("auto"), () -> step.workers(value.integer())));
     }
 

@@ -19,7 +19,7 @@ public final class Parts {
         return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    static ByteBuffer bitmap(int bits, IntPredicate isSet) {
+    public static ByteBuffer bitmap(int bits, IntPredicate isSet) {
         byte[] bytes = new byte[Vectors.bitmapBytes(bits)];
         for (int at = 0; at < bits; at++) {
             if (isSet.test(at)) {

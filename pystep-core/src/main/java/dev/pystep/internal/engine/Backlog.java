@@ -55,6 +55,10 @@ final class Backlog implements AutoCloseable {
         batch.clear();
     }
 
+    long added() {
+        return added;
+    }
+
     void finish() {
         if (!finished && added > taken && plan.spec().isPartitioned()) {
             ends.add(added);

@@ -29,7 +29,9 @@ final class Drafts implements AutoCloseable {
                     .rewind());
         }
         anyResult |= piece.results() > 0;
-        spool.add(piece, slice);
+        if (!piece.isProbe() || piece.isLast()) {
+            spool.add(piece, slice);
+        }
     }
 
     /** Its answer names the fields. */

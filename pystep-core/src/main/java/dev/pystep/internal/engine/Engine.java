@@ -38,6 +38,7 @@ public final class Engine implements StepRun {
     private final BatchSizer sizer;
     private final Backlog backlog;
     private final Pool pool;
+    private final Compilation compilation;
     private final ErrorCount errors;
     private final FailedRows failedRows;
     private final OpenCall openCall;
@@ -80,7 +81,8 @@ public final class Engine implements StepRun {
                 || (plan.spec().mode() != Mode.PARTITION && plan.spec().mode() != Mode.TABLE);
         sizer = new BatchSizer(step);
         backlog = new Backlog(plan, allocator, sizer);
-        pool = new Pool(step, sizer);
+        compilation = new Compilation(step);
+        pool = new Pool(step, sizer, compilation);
         if (plan.spec().workers() == StepSpec.AUTO
                 && step.whySequential() != null
                 && plan.spec().mode() != Mode.TABLE) {
@@ -185,24 +187,35 @@ public final class Engine implements StepRun {
             Slice slice = backlog.cut(flushing);
             Spool.Entry draft = slice == null && output != null && drafts != null ? drafts.next() : null;
             if (slice != null) {
-                submit(slice, Message.Kind.BATCH, List.of(), step.crossing());
+                submit(slice, Message.Kind.BATCH, List.of(), step.crossing(), compilation.wants(backlog.added()));
+            } else if (draft != null && output != null && draft.piece().isProbe()) {
+                List<Integer> columns = Stream.concat(step.crossing().stream(), output.retyped().stream())
+                        .distinct()
+                        .sorted()
+                        .toList();
+                submit(draft.slice(), Message.Kind.RERUN, List.of(output.description()), columns, true);
             } else if (draft != null && output != null) {
                 Piece piece = draft.piece();
                 submit(
                         draft.slice(),
                         Message.Kind.SETTLE,
                         List.of(output.description(), piece.head(), piece.failuresPart(), piece.draft()),
-                        output.retyped());
+                        output.retyped(),
+                        false);
             } else {
                 return;
             }
         }
     }
 
-    private void submit(Slice slice, Message.Kind kind, List<ByteBuffer> leading, List<Integer> columns) {
+    private void submit(
+            Slice slice, Message.Kind kind, List<ByteBuffer> leading, List<Integer> columns, boolean compiled) {
         try {
-            Message request = new Message(kind, slice.parts(leading, columns, plan.input(), step.asArrow()));
-            window.add(new InFlight(slice, new Task(request, tasks++, slice)));
+            Message request =
+                    new Message(kind, slice.parts(leading, columns, plan.input(), step.asArrow() || compiled));
+            window.add(new InFlight(
+                    slice,
+                    new Task(request, tasks++, slice, compiled ? new CompiledBatch.Order(columns, output) : null)));
         } catch (RuntimeException e) {
             slice.close();
             throw e;
@@ -266,7 +279,7 @@ public final class Engine implements StepRun {
     }
 
     private Output infer() {
-        Task task = new Task(drafts().question(), tasks++, null);
+        Task task = new Task(drafts().question(), tasks++, null, null);
         pool.submit(task);
         JsonNode reply = Json.parse(
                 Objects.requireNonNull(answer(task, null, () -> true)).evidence());
@@ -282,8 +295,11 @@ public final class Engine implements StepRun {
     @Override
     public StepStats stats() {
         Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
-        List<String> all = Stream.concat(notes.stream(), errors.note().stream()).toList();
-        return new StepStats(plan.spec().name(), rowsIn, rowsOut, errors.rows(), pool.started(), elapsed, all);
+        List<String> all = Stream.of(notes.stream(), compilation.note().stream(), errors.note().stream())
+                .flatMap(each -> each)
+                .toList();
+        return new StepStats(
+                plan.spec().name(), rowsIn, rowsOut, errors.rows(), pool.started(), compilation.rows(), elapsed, all);
     }
 
     @Override

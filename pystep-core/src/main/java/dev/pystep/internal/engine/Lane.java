@@ -73,7 +73,7 @@ final class Lane {
                 }
                 current.send(request);
                 for (boolean last = false; !last; ) {
-                    Piece piece = receive(current, request.kind() == Message.Kind.BATCH ? start : -1, rows);
+                    Piece piece = receive(current, request.kind().callsScript() ? start : -1, rows);
                     start = piece.end();
                     last = piece.isLast();
                     answers.accept(piece);
@@ -81,8 +81,7 @@ final class Lane {
                 return;
             } catch (WorkerDied died) {
                 worker = null;
-                boolean inCall =
-                        request.kind() == Message.Kind.BATCH && died.row() >= start && died.row() < Math.max(rows, 1);
+                boolean inCall = request.kind().callsScript() && died.row() >= start && died.row() < Math.max(rows, 1);
                 if (step.concurrency() > 1 && between < 2 && !died.timedOut()) {
                     // Any of the rows that overlap may have done it, through a thread.
                     inCall = false;
@@ -104,7 +103,7 @@ final class Lane {
                         between > 1,
                         "lost",
                         continues && start == 0 ? cause : List.of());
-                resume = request.kind() == Message.Kind.BATCH ? Message.json(Message.Kind.RESUME, told) : null;
+                resume = request.kind().callsScript() ? Message.json(Message.Kind.RESUME, told) : null;
             }
         }
     }

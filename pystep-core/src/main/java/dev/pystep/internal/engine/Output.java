@@ -13,6 +13,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
@@ -80,23 +81,35 @@ final class Output {
     VectorSchemaRoot join(Piece piece, VectorSchemaRoot input, BufferAllocator allocator) {
         Iterator<ByteBuffer> parts = piece.columnParts();
         Runs sources = piece.sourceRows();
-        long bytes = piece.message().size();
         return Vectors.build(schema, piece.results(), allocator, (i, target) -> {
             if (i == columns.size() || piece.results() == 0) {
                 Vectors.fillWithNulls(target, piece.results());
-                return;
-            }
-            Column column = columns.get(i);
-            try {
-                switch (piece.origin(i)) {
-                    case NEW -> VectorReader.read(parts, column.type, piece.results(), bytes, target);
-                    case KEPT -> Splice.copy(List.of(own(column, input)), sources, target);
-                    case MIXED -> mix(piece, parts, column, own(column, input), target);
-                }
-            } catch (IndexOutOfBoundsException | NoSuchElementException | ArithmeticException e) {
-                throw VectorReader.malformed();
+            } else {
+                fill(piece, sources, parts, i, () -> own(columns.get(i), input), target);
             }
         });
+    }
+
+    /** Fills one field, from the next of the piece's parts and from the input's field of its name. */
+    void fill(
+            Piece piece,
+            Runs sources,
+            Iterator<ByteBuffer> parts,
+            int field,
+            Supplier<FieldVector> own,
+            FieldVector target) {
+        Column column = columns.get(field);
+        try {
+            switch (piece.origin(field)) {
+                case NEW ->
+                    VectorReader.read(
+                            parts, column.type, piece.results(), piece.message().size(), target);
+                case KEPT -> Splice.copy(List.of(own.get()), sources, target);
+                case MIXED -> mix(piece, parts, column, own.get(), target);
+            }
+        } catch (IndexOutOfBoundsException | NoSuchElementException | ArithmeticException e) {
+            throw VectorReader.malformed();
+        }
     }
 
     private static FieldVector own(Column column, VectorSchemaRoot input) {

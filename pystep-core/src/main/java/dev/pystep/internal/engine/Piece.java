@@ -19,6 +19,8 @@ record Piece(Message message, List<Failure> failures) {
     private static final int LAST = 1;
     private static final int OPEN = 2;
     private static final int VOID = 4;
+    /** Never from a worker. */
+    private static final int PROBE = 8;
 
     /** Where the values of an output field are. */
     enum Origin {
@@ -72,6 +74,57 @@ record Piece(Message message, List<Failure> failures) {
         return piece;
     }
 
+    /** Of a compiled script. It is open or void if the worker's piece within it is. */
+    static Piece ofResults(
+            int start,
+            int end,
+            int results,
+            boolean last,
+            @Nullable Piece within,
+            List<Failure> failures,
+            List<ByteBuffer> body) {
+        return made(Message.Kind.RESULT, start, end, results, flags(last, within), failures, body);
+    }
+
+    /** A draft that has the summary of the worker's, if any, and no values. */
+    static Piece ofProbe(int start, int end, boolean last, List<Failure> failures, @Nullable Piece within) {
+        return made(
+                Message.Kind.DRAFT,
+                start,
+                end,
+                within == null ? 0 : within.results(),
+                PROBE | flags(last, within),
+                failures,
+                List.of(within == null ? Parts.EMPTY : within.evidence(), Parts.EMPTY));
+    }
+
+    private static int flags(boolean last, @Nullable Piece within) {
+        return (last ? LAST : 0) | (within == null ? 0 : within.flags() & (OPEN | VOID));
+    }
+
+    private static Piece made(
+            Message.Kind kind,
+            int start,
+            int end,
+            int results,
+            int flags,
+            List<Failure> failures,
+            List<ByteBuffer> body) {
+        List<ByteBuffer> parts = new ArrayList<>();
+        parts.add(Parts.allocate(16)
+                .putInt(start)
+                .putInt(end)
+                .putInt(results)
+                .putInt(flags)
+                .rewind());
+        parts.add(
+                failures.isEmpty()
+                        ? Parts.EMPTY
+                        : Json.part(failures.stream().map(Failure::told).toList()));
+        parts.addAll(body);
+        return new Piece(new Message(kind, parts), failures);
+    }
+
     private static void check(boolean wellFormed) {
         if (!wellFormed) {
             throw new IllegalArgumentException("its answer does not fit its batch");
@@ -81,16 +134,9 @@ record Piece(Message message, List<Failure> failures) {
     /** The same rows with no result; and with this failure for all of them, if there is one. */
     Piece emptied(@Nullable Failure failure) {
         List<Failure> all = failure == null ? List.of() : List.of(failure.over(start(), end()));
-        List<ByteBuffer> parts = new ArrayList<>(message.parts());
-        parts.set(0, Parts.allocate(16).putInt(0, start()).putInt(4, end()).putInt(12, head().getInt(12)));
-        parts.set(
-                1,
-                all.isEmpty()
-                        ? Parts.EMPTY
-                        : Json.part(all.stream().map(Failure::told).toList()));
-        parts.set(2, Parts.EMPTY);
-        parts.set(3, Parts.EMPTY);
-        return new Piece(new Message(message.kind(), parts), all);
+        List<ByteBuffer> body = new ArrayList<>(List.of(Parts.EMPTY, Parts.EMPTY));
+        body.addAll(message.parts().subList(4, message.parts().size()));
+        return made(message.kind(), start(), end(), 0, flags(), all, body);
     }
 
     ByteBuffer head() {
@@ -113,17 +159,26 @@ record Piece(Message message, List<Failure> failures) {
 
     /** Whether its task has no further answer. */
     boolean isLast() {
-        return (head().getInt(12) & LAST) != 0;
+        return (flags() & LAST) != 0;
     }
 
     /** Whether its call goes on in the next piece. */
     boolean isOpen() {
-        return (head().getInt(12) & OPEN) != 0;
+        return (flags() & OPEN) != 0;
+    }
+
+    /** Whether its batch is to be run again, once the types are inferred. */
+    boolean isProbe() {
+        return (flags() & PROBE) != 0;
+    }
+
+    private int flags() {
+        return head().getInt(12);
     }
 
     /** Whether its call starts again, so that what it gave before does not count. */
     boolean isVoid() {
-        return (head().getInt(12) & VOID) != 0;
+        return (flags() & VOID) != 0;
     }
 
     int failedRows() {

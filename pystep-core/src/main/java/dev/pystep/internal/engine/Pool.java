@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,7 @@ final class Pool implements AutoCloseable {
 
     private final StepWorkers.Loaded step;
     private final BatchSizer sizer;
+    private final Compilation compilation;
     private final int size;
     private final Deque<Task> queue = new ArrayDeque<>();
     private final List<Worker> started = new ArrayList<>();
@@ -44,7 +46,8 @@ final class Pool implements AutoCloseable {
     private boolean ending;
     private @Nullable RuntimeException failure;
 
-    Pool(StepWorkers.Loaded step, BatchSizer sizer) {
+    Pool(StepWorkers.Loaded step, BatchSizer sizer, Compilation compilation) {
+        this.compilation = compilation;
         this.step = step;
         this.sizer = sizer;
         int asked = step.plan().spec().workers();
@@ -131,6 +134,7 @@ final class Pool implements AutoCloseable {
     synchronized void fail(RuntimeException cause) {
         if (failure == null) {
             failure = cause;
+            compilation.limits().cancelled().set(true);
             started.forEach(Worker::interrupt);
             notifyAll();
         }
@@ -149,7 +153,8 @@ final class Pool implements AutoCloseable {
                 return;
             }
             Lane lane = new Lane(step, first ? step.workers().first() : null, this::spawn);
-            if (!first) {
+            // A lane whose rows all stay compiled needs no worker. The first translates the script meanwhile.
+            if (!first && !isCompiled()) {
                 lane.start();
             }
             for (Task task = null; (task = take(task)) != null; ) {
@@ -184,6 +189,14 @@ final class Pool implements AutoCloseable {
         }
         lanes += wide && failure == null ? 1 : 0;
         return wide && failure == null;
+    }
+
+    /** Waits for the compiler's verdict, and gives it. */
+    private synchronized boolean isCompiled() {
+        while (compilation.isLikely() && !compilation.isReady() && !ending && failure == null) {
+            await(NANOS_FOR_ONE);
+        }
+        return compilation.isLikely();
     }
 
     private synchronized Worker spawn() {
@@ -224,13 +237,17 @@ final class Pool implements AutoCloseable {
             long[] bytes = {0};
             Message request = Objects.requireNonNull(task.request);
             task.request = null;
-            lane.exchange(request, task.rows, task.continues, piece -> {
+            Consumer<Piece> answers = piece -> {
                 bytes[0] += piece.message().size();
                 if (piece.isLast() && task.kind == Message.Kind.BATCH) {
                     sizer.observe(task.rows, System.nanoTime() - start, bytes[0]);
                 }
                 deliver(task, piece);
-            });
+            };
+            if (task.order == null || !new CompiledBatch(step, compilation, lane, task, request, answers).run()) {
+                lane.exchange(request, task.rows, task.continues, answers);
+            }
+
             return true;
         } catch (WorkerDied died) {
             halt(task, null, died);

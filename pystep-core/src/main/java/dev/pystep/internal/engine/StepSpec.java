@@ -48,6 +48,11 @@ public record StepSpec(
         return mode.compareTo(Mode.ROWS) <= 0 && structure != Structure.DICT && structure != Structure.SERIES;
     }
 
+    /** Whether the step is of a kind that is compiled, if its script is simple enough. */
+    boolean mayCompile() {
+        return structure == Structure.DICT && !Boolean.FALSE.equals(options.get("compile"));
+    }
+
     /** Whether workers must know where partitions end, if only that of the whole input. */
     boolean isPartitioned() {
         return mode == Mode.PARTITION || !partitionBy.isEmpty() || options.containsKey("finish");

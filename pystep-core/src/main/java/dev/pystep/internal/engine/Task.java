@@ -20,6 +20,9 @@ final class Task {
     final boolean continues;
 
     final boolean open;
+    /** Null unless it is for the compiled script. */
+    final CompiledBatch.@Nullable Order order;
+
     final long created = System.nanoTime();
     final Deque<Piece> answers = new ArrayDeque<>();
     /** Null once a worker has taken it. */
@@ -33,7 +36,8 @@ final class Task {
     WorkerDied death;
 
     /** The slice is that of the request, if it has rows. */
-    Task(Message request, long number, @Nullable Slice slice) {
+    Task(Message request, long number, @Nullable Slice slice, CompiledBatch.@Nullable Order order) {
+        this.order = order;
         this.kind = request.kind();
         this.request = request;
         this.number = number;

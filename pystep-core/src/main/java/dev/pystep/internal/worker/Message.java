@@ -21,7 +21,14 @@ public record Message(Kind kind, List<ByteBuffer> parts) {
         FAILED,
         TABLE,
         RESUME,
-        BUILD
+        BUILD,
+        TRANSLATE,
+        RERUN;
+
+        /** Whether its rows go to the script. */
+        public boolean callsScript() {
+            return this == BATCH || this == RERUN;
+        }
     }
 
     public static Message json(Kind kind, Object content) {

@@ -25,6 +25,11 @@ public final class WorkerDied extends Exception {
         return row;
     }
 
+    /** The same, at that row of a larger batch. */
+    public WorkerDied at(int other) {
+        return new WorkerDied(String.valueOf(getMessage()), other, end, timedOut, stack);
+    }
+
     /** The row after the last of that call; 0 for a call of one row. */
     public int end() {
         return end;

@@ -1,0 +1,175 @@
+package dev.pystep.internal.compiler.runtime;
+
+import dev.pystep.internal.columns.Parts;
+import dev.pystep.internal.types.Kind;
+import dev.pystep.internal.types.Layout;
+import dev.pystep.internal.types.ValueType;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+
+/** Makes the parts of a flat column. It converts as the worker's type table does, and leaves all that is in doubt to that. */
+public final class Column implements Sink {
+    private final ValueType type;
+    private final Kind kind;
+    private final int width;
+    private final boolean isText;
+    private final int mostCharacters;
+    private ByteBuffer values = Parts.allocate(0);
+    private boolean[] nulls = {};
+    private boolean anyNull;
+    private byte[] text = {};
+
+    public Column(ValueType type) {
+        this.type = type;
+        kind = type.kind();
+        isText = type.layout().form() == Layout.Form.BYTES;
+        width = isText ? Integer.BYTES : Math.max(1, type.layout().width());
+        mostCharacters = Objects.requireNonNullElse(type.length(), Integer.MAX_VALUE);
+    }
+
+    public static boolean takes(ValueType type) {
+        return type.children().isEmpty() && type.kind() != Kind.OPAQUE && type.kind() != Kind.STRUCT;
+    }
+
+    @Override
+    public void reserve(int results) {
+        values = ByteBuffer.wrap(Arrays.copyOf(values.array(), width * (results + 1)))
+                .order(ByteOrder.LITTLE_ENDIAN);
+        nulls = Arrays.copyOf(nulls, results);
+    }
+
+    @Override
+    public long textBytes(int results) {
+        return isText ? values.getInt(4 * results) : 0;
+    }
+
+    @Override
+    public void putNull(int at) {
+        anyNull = nulls[at] = true;
+        if (isText) {
+            values.putInt(4 * at + 4, values.getInt(4 * at));
+        }
+    }
+
+    @Override
+    public void putAbsent(int at) {
+        putNull(at);
+    }
+
+    @Override
+    public void put(int at, boolean value) {
+        if (kind == Kind.BOOLEAN) {
+            putBits(at, value ? 1 : 0);
+        } else {
+            put(at, asText(Formats.str(value)));
+        }
+    }
+
+    @Override
+    public void put(int at, long value) {
+        switch (kind) {
+            case SIGNED -> {
+                Fallback.unless(value >> (8 * width - 1) == value >> 63);
+                putBits(at, value);
+            }
+            case FLOAT -> {
+                Fallback.unless(Numbers.isExactAsFloat(value) && (width == 8 || (long) (float) value == value));
+                put(at, (double) value);
+            }
+            case DECIMAL -> putDecimal(at, BigDecimal.valueOf(value));
+            default -> put(at, asText(Formats.str(value)));
+        }
+    }
+
+    @Override
+    public void put(int at, double value) {
+        if (kind == Kind.FLOAT) {
+            Fallback.unless(width == 8 || Float.isFinite((float) value));
+            putBits(at, width == 8 ? Double.doubleToRawLongBits(value) : Float.floatToRawIntBits((float) value));
+        } else if (kind == Kind.SIGNED) {
+            Fallback.unless(value == Math.rint(value) && Math.abs(value) < 0x1p53);
+            put(at, (long) value);
+        } else if (kind == Kind.DECIMAL) {
+            Fallback.unless(Double.isFinite(value));
+            putDecimal(at, new BigDecimal(Formats.str(value)));
+        } else {
+            put(at, asText(Formats.str(value)));
+        }
+    }
+
+    private void putDecimal(int at, BigDecimal value) {
+        BigDecimal rounded = value.setScale(type.decimal().getScale(), RoundingMode.HALF_UP);
+        Fallback.unless(width == 16
+                && rounded.precision() <= Math.min(18, type.decimal().getPrecision()));
+        long unscaled = rounded.unscaledValue().longValue();
+        values.putLong(16 * at, unscaled).putLong(16 * at + 8, unscaled >> 63);
+        nulls[at] = false;
+    }
+
+    private String asText(String value) {
+        Fallback.unless(kind == Kind.STRING);
+        return value;
+    }
+
+    @Override
+    public void put(int at, String value) {
+        Fallback.unless(kind == Kind.STRING && value.length() <= mostCharacters);
+        byte[] bytes = value.getBytes(StandardCharsets.UTF_8);
+        int start = values.getInt(4 * at);
+        if (bytes.length > text.length - start) {
+            text = Arrays.copyOf(text, Math.max(Math.max(2 * text.length, 16 * nulls.length), start + bytes.length));
+        }
+        System.arraycopy(bytes, 0, text, start, bytes.length);
+        values.putInt(4 * at + 4, start + bytes.length);
+        nulls[at] = false;
+    }
+
+    @Override
+    public void put(int at, LocalDate value) {
+        if (kind == Kind.DATE && width == 4) {
+            putBits(at, value.toEpochDay());
+        } else {
+            put(at, asText(Dates.iso(value)));
+        }
+    }
+
+    @Override
+    public void put(int at, LocalDateTime value) {
+        if (kind == Kind.TIMESTAMP && type.nanos() == 1000) {
+            putBits(at, 1_000_000 * value.toEpochSecond(ZoneOffset.UTC) + value.getNano() / 1000);
+        } else {
+            put(at, asText(Dates.iso(value)));
+        }
+    }
+
+    private void putBits(int at, long bits) {
+        var unused = width == 8
+                ? values.putLong(8 * at, bits)
+                : width == 4
+                        ? values.putInt(4 * at, (int) bits)
+                        : width == 2 ? values.putShort(2 * at, (short) bits) : values.put(at, (byte) bits);
+        nulls[at] = false;
+    }
+
+    /** Of the first so many results. */
+    public List<ByteBuffer> parts(int results) {
+        ByteBuffer validity = anyNull ? Parts.bitmap(results, at -> !nulls[at]) : Parts.EMPTY;
+        if (kind == Kind.BOOLEAN) {
+            return List.of(validity, Parts.bitmap(results, at -> values.get(at) != 0));
+        }
+        ByteBuffer own =
+                values.slice(0, width * (isText ? results + 1 : results)).order(ByteOrder.LITTLE_ENDIAN);
+        return isText
+                ? List.of(validity, own, ByteBuffer.wrap(text, 0, (int) textBytes(results)))
+                : List.of(validity, own);
+    }
+}

@@ -1,0 +1,158 @@
+package dev.pystep.internal.compiler.runtime;
+
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** What a compiled script extends: one pass over the rows of one batch. */
+@SuppressWarnings("NullAway.Init") // The generated subclass has no constructor, so start() sets the fields.
+public abstract class Kernel {
+    private static final int MOST_RESULTS_OF_A_ROW = 100_000;
+    private static final int FULL_RESULTS = 65_536;
+    private static final long FULL_BYTES = 8 << 20;
+
+    /**
+     * @param turns of all the loops of one row, after which it goes to CPython, where it can be timed
+     * @param cancelled ends the pass
+     */
+    public record Limits(long turns, AtomicBoolean cancelled) {}
+
+    protected Input[] inputs;
+    protected Sink[] sinks;
+    protected @Nullable Object[] constants;
+    protected ConstantTable[] tables;
+    protected Characters characters;
+    private Limits limits;
+    private long turnsLeft;
+    private int[] sources = {};
+    private int results;
+    private int resultsBefore;
+    private int rowsToCheck;
+    private final BitSet fallbacks = new BitSet();
+    private final BitSet witnesses = new BitSet();
+    private boolean probes;
+
+    public final void start(
+            Input[] inputs,
+            Sink[] sinks,
+            @Nullable Object[] constants,
+            ConstantTable[] tables,
+            Characters characters,
+            Limits limits) {
+        this.inputs = inputs;
+        this.sinks = sinks;
+        this.constants = constants;
+        this.tables = tables;
+        this.characters = characters;
+        this.limits = limits;
+
+        bind();
+    }
+
+    protected abstract void bind();
+
+    protected abstract int rows(int first, int end);
+
+    /** Runs all rows into {@link Probe}s, for their {@link #witnesses}. */
+    public final void probe(int rows) {
+        probes = true;
+        run(0, rows);
+    }
+
+    /** Runs rows until there are results enough for one piece, and gives the row after the last. */
+    public final int run(int first, int end) {
+        grow(Math.max(16, end - first));
+        return rows(first, end);
+    }
+
+    private void grow(int capacity) {
+        sources = Arrays.copyOf(sources, capacity);
+        for (Sink sink : sinks) {
+            sink.reserve(capacity);
+        }
+    }
+
+    /** Whether to go on with the next row. */
+    protected final boolean begin() {
+        resultsBefore = results;
+        turnsLeft = limits.turns;
+        return --rowsToCheck > 0 || hasRoom();
+    }
+
+    private boolean hasRoom() {
+        long bytes = bytes();
+        // Small results are not worth a look at each row.
+        rowsToCheck = bytes < 1024L * results ? 16 : 0;
+        return results < FULL_RESULTS && bytes < FULL_BYTES && !limits.cancelled.get();
+    }
+
+    private long bytes() {
+        long bytes = 0;
+        for (Sink sink : sinks) {
+            bytes += sink.textBytes(results);
+        }
+        return bytes;
+    }
+
+    protected final boolean turn() {
+        Fallback.unless(--turnsLeft > 0 && !limits.cancelled.get());
+        return true;
+    }
+
+    /** The place of a further result of this row. */
+    protected final int next(int row) {
+        if (results > resultsBefore) {
+            Fallback.unless(results - resultsBefore < MOST_RESULTS_OF_A_ROW && bytes() < 8 * FULL_BYTES);
+        }
+        if (results == sources.length) {
+            grow(2 * results);
+        }
+        sources[results] = row;
+        return results++;
+    }
+
+    protected final void done(int row) {
+        if (probes) {
+            settle(row, true);
+        }
+    }
+
+    protected final void fellBack(int row) {
+        results = resultsBefore;
+        fallbacks.set(row);
+        if (probes) {
+            settle(row, false);
+        }
+    }
+
+    private void settle(int row, boolean counts) {
+        for (Sink sink : sinks) {
+            if (((Probe) sink).isNews(counts)) {
+                witnesses.set(row);
+            }
+        }
+        if (results > 0 && witnesses.isEmpty()) {
+            witnesses.set(row);
+        }
+        results = 0;
+    }
+
+    public final int results() {
+        return results;
+    }
+
+    /** The row of each result, and perhaps more. */
+    public final int[] sources() {
+        return sources;
+    }
+
+    public final BitSet fallbacks() {
+        return fallbacks;
+    }
+
+    /** The rows that were the first to give a result, or to give a field a value of some class. */
+    public final BitSet witnesses() {
+        return witnesses;
+    }
+}

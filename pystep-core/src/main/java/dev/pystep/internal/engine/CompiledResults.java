@@ -1,0 +1,151 @@
+package dev.pystep.internal.engine;
+
+import dev.pystep.FieldTypes;
+import dev.pystep.Mode;
+import dev.pystep.internal.columns.Parts;
+import dev.pystep.internal.columns.Runs;
+import dev.pystep.internal.columns.Splice;
+import dev.pystep.internal.columns.VectorReader;
+import dev.pystep.internal.columns.VectorWriter;
+import dev.pystep.internal.compiler.Program;
+import dev.pystep.internal.compiler.Refusal;
+import dev.pystep.internal.compiler.runtime.Column;
+import dev.pystep.internal.compiler.runtime.Kernel;
+import dev.pystep.internal.compiler.runtime.Sink;
+import dev.pystep.internal.types.ValueType;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
+
+/** The results of one pass of a compiled script, and the pieces that they make: alone, or woven with a worker's. */
+final class CompiledResults {
+    private final Output output;
+    private final boolean isOneForOne;
+    /** By their places in the output, all the fields that are not the input's own. */
+    private final Map<Integer, Column> columns = new TreeMap<>();
+
+    private final List<Sink> sinks = new ArrayList<>();
+    private final ByteBuffer origins;
+    private int[] sources = {};
+    private int count;
+    /** The first result that is in no piece yet. */
+    private int next;
+
+    CompiledResults(Program program, Output output, Plan plan) {
+        this.output = output;
+        isOneForOne = plan.spec().mode() != Mode.ROWS && !plan.spec().options().containsKey("active");
+        List<String> names = output.columns().stream()
+                .map(column -> column.type().field().getName())
+                .toList();
+        origins = ByteBuffer.allocate(names.size());
+        for (int i = 0; i < names.size(); i++) {
+            Output.Column column = output.columns().get(i);
+            boolean isOwn = program.passesInput()
+                    && column.position() >= 0
+                    && !program.outputs().contains(names.get(i));
+            if (column.retyped() && (isOwn || plan.spec().errors().column() != null)) {
+                throw new Refusal("the field '" + names.get(i) + "' changes its type");
+            }
+            if (!isOwn && !Column.takes(column.type())) {
+                throw new Refusal("the field '" + names.get(i) + "' is of type "
+                        + column.type().name());
+            }
+            if (!isOwn) {
+                columns.put(i, new Column(column.type()));
+            }
+            origins.put(i, (byte) (isOwn ? 'k' : 'n'));
+        }
+        for (String name : program.outputs()) {
+            // No result had this key when the fields were inferred.
+            sinks.add(columns.getOrDefault(
+                    names.indexOf(name), new Column(ValueType.of(FieldTypes.field(name, "string")))));
+        }
+    }
+
+    List<Sink> sinks() {
+        return sinks;
+    }
+
+    void take(Kernel kernel) {
+        sources = kernel.sources();
+        count = kernel.results();
+        columns.forEach((place, column) -> {
+            if (!sinks.contains(column)) {
+                column.reserve(count);
+                IntStream.range(0, count).forEach(column::putNull);
+            }
+        });
+    }
+
+    /** For rows of which none fell back. */
+    Piece alone(int start, int end, boolean last) {
+        if (next > 0 || (count > 0 && sources[count - 1] >= end)) {
+            try (BufferAllocator allocator = new RootAllocator();
+                    Fallbacks none = new Fallbacks(new int[0], end, allocator)) {
+                return woven(start, end, last, null, none);
+            }
+        }
+        List<ByteBuffer> parts =
+                new ArrayList<>(List.of(isOneForOne ? Parts.EMPTY : integers(sources, count), origins));
+        columns.values().forEach(column -> parts.addAll(column.parts(count)));
+        next = count;
+        return Piece.ofResults(start, end, count, last, null, List.of(), parts);
+    }
+
+    /** For rows of which some have their results in the worker's piece. */
+    Piece woven(int start, int end, boolean last, @Nullable Piece piece, Fallbacks some) {
+        int[] theirs = piece == null ? new int[0] : piece.sourceRows().places();
+        Runs order = new Runs();
+        IntStream.Builder rows = IntStream.builder();
+        for (int at = 0; at <= theirs.length; at++) {
+            int before = at < theirs.length ? some.rowAt(theirs[at]) : end;
+            for (; next < count && sources[next] < before; next++) {
+                order.add(0, next, 1);
+                rows.add(sources[next]);
+            }
+            if (at < theirs.length) {
+                order.add(1, at, 1);
+                rows.add(before);
+            }
+        }
+        List<ByteBuffer> parts = new ArrayList<>(List.of(integers(rows.build().toArray(), order.rows()), origins));
+        Iterator<ByteBuffer> given = piece == null ? Collections.emptyIterator() : piece.columnParts();
+        for (int i = 0; i < output.columns().size() && order.rows() > 0; i++) {
+            Output.Column column = output.columns().get(i);
+            Field field = column.type().field();
+            try (FieldVector ours = field.createVector(some.allocator());
+                    FieldVector others = field.createVector(some.allocator());
+                    FieldVector both = field.createVector(some.allocator())) {
+                Column computed = columns.get(i);
+                if (piece != null && theirs.length > 0 && (computed != null || piece.origin(i) != Piece.Origin.KEPT)) {
+                    output.fill(piece, piece.sourceRows(), given, i, () -> some.field(column.position()), others);
+                }
+                if (computed != null) {
+                    VectorReader.read(computed.parts(count).iterator(), column.type(), count, Integer.MAX_VALUE, ours);
+                    Splice.copy(List.of(ours, others), order, both);
+                    VectorWriter.write(both, column.type(), true, parts);
+                }
+            }
+        }
+        parts.replaceAll(part -> part.duplicate().order(ByteOrder.LITTLE_ENDIAN));
+        return Piece.ofResults(
+                start, end, order.rows(), last, piece, piece == null ? List.of() : some.failuresOf(piece), parts);
+    }
+
+    private static ByteBuffer integers(int[] values, int count) {
+        ByteBuffer part = Parts.allocate(Integer.BYTES * count);
+        part.asIntBuffer().put(values, 0, count);
+        return part;
+    }
+}

@@ -1,0 +1,81 @@
+package dev.pystep.internal.engine;
+
+import dev.pystep.internal.columns.Runs;
+import dev.pystep.internal.columns.Splice;
+import dev.pystep.internal.columns.VectorReader;
+import dev.pystep.internal.columns.VectorWriter;
+import dev.pystep.internal.types.ValueType;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.FieldVector;
+
+/** Those rows of a batch that go to a worker after all, as a batch of their own. */
+final class Fallbacks implements AutoCloseable {
+    private final int[] rows;
+    private final int end;
+    private final BufferAllocator allocator;
+    private final Map<Integer, FieldVector> fields = new HashMap<>();
+
+    /** They are among the rows up to {@code end}. */
+    Fallbacks(int[] rows, int end, BufferAllocator allocator) {
+        this.rows = rows;
+        this.end = end;
+        this.allocator = allocator;
+    }
+
+    int count() {
+        return rows.length;
+    }
+
+    BufferAllocator allocator() {
+        return allocator;
+    }
+
+    /** The large batch's row for one of the small one's, or for its end. */
+    int rowAt(int place) {
+        return place < rows.length ? rows[place] : end;
+    }
+
+    List<Failure> failuresOf(Piece piece) {
+        return piece.failures().stream()
+                .map(failure ->
+                        failure.over(rowAt(failure.start()), rowAt(failure.start()) + failure.end() - failure.start()))
+                .toList();
+    }
+
+    /** Adds the parts of these rows of a field, from its parts for so many. */
+    void select(int position, ValueType type, List<ByteBuffer> all, int count, List<ByteBuffer> parts) {
+        Runs runs = new Runs();
+        Arrays.stream(rows).forEach(row -> runs.add(0, row, 1));
+        FieldVector chosen = type.field().createVector(allocator);
+        fields.put(position, chosen);
+        try (FieldVector whole = type.field().createVector(allocator)) {
+            VectorReader.read(
+                    all.stream()
+                            .map(part -> part.duplicate().order(ByteOrder.LITTLE_ENDIAN))
+                            .iterator(),
+                    type,
+                    count,
+                    Integer.MAX_VALUE,
+                    whole);
+            Splice.copy(List.of(whole), runs, chosen);
+        }
+        VectorWriter.write(chosen, type, false, parts);
+    }
+
+    /** Of a field that was selected. */
+    FieldVector field(int position) {
+        return Objects.requireNonNull(fields.get(position));
+    }
+
+    @Override
+    public void close() {
+        fields.values().forEach(FieldVector::close);
+    }
+}
