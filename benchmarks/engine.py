@@ -39,6 +39,7 @@ class Engine(Harness):
                 for peer in ("duckdb", "polars")
             }
             commands["pystep"] = self.pystep(work, source, self.output, DECLARED[work])
+            commands["cpython"] = [*commands["pystep"], "--compile=false"]
             self.against_peers(
                 f"{work}, {self.rows:,} rows, Parquet to Parquet",
                 self.processes(commands, work),
@@ -64,9 +65,17 @@ class Engine(Harness):
             contenders: dict[str, Contender] = {
                 "duckdb": partial(timed, work, with_duckdb),
                 "polars": partial(timed, work, with_polars),
-                "pystep": partial(self.in_memory, work, work, source),
             }
-            self.against_peers(f"{work}, {len(table):,} rows, in memory", contenders)
+            for form in ("pystep", "cpython", "java"):
+                contenders[form] = partial(self.in_memory, form, work, source)
+            seconds = self.against_peers(f"{work}, {len(table):,} rows, in memory", contenders)
+            print(f"  pystep: {seconds['pystep'] / seconds['java']:.2f} times the Java loop's time")
+
+    def fallback(self) -> None:
+        command = self.pystep("overflows", self.orders(self.rows), self.output, DECLARED["net"])
+        commands = {"pystep": command, "cpython": [*command, "--compile=false"]}
+        seconds = self.race("Every row falls back", self.processes(commands, "net"))
+        print(f"  pystep: {seconds['pystep'] / seconds['cpython']:.2f} times as long")
 
     def groups(self) -> None:
         source = self.orders(self.rows // 5)
@@ -108,18 +117,19 @@ class Engine(Harness):
         whole, broken = self.orders(self.rows), self.scratch / "broken.parquet"
         rows = duckdb.read_parquet(str(whole))
         rows.select("* replace (if(id % 100 = 0, null, qty) as qty)").write_parquet(str(broken))
-        guards = [*DECLARED["net"], "--timeout", "5", "--error-output", self.scratch / "e.parquet"]
+        plain = [*DECLARED["net"], "--compile=false"]
+        guards = [*plain, "--timeout", "5", "--error-output", self.scratch / "e.parquet"]
         commands = {
-            "plain": self.pystep("net", whole, self.output, DECLARED["net"]),
+            "plain": self.pystep("net", whole, self.output, plain),
             "guarded": self.pystep("net", whole, self.output, guards),
             "failing": self.pystep("net", broken, self.output, guards),
         }
 
-        def in_memory(work: str, source: Path) -> tuple[float, float]:
-            return self.in_memory(work, "net", self.as_arrow(source))
+        def in_memory(form: str, source: Path) -> tuple[float, float]:
+            return self.in_memory(f"{form},cpython", "net", self.as_arrow(source))
 
         in_batches: dict[str, Contender] = {
-            "plain": partial(in_memory, "net", whole),
+            "plain": partial(in_memory, "plain", whole),
             "guarded": partial(in_memory, "guarded", whole),
             "failing": partial(in_memory, "guarded", broken),
         }

@@ -34,6 +34,8 @@ class Formats(Harness):
         }
         commands["pystep"] = self.pystep("clean", source, target, DECLARED["clean"])
 
+        commands["cpython"] = [*commands["pystep"], "--compile=false"]
+
         def timed(command: list[Any]) -> tuple[float, float]:
             target.unlink(missing_ok=True)
             seconds, _ = self.process(command, None)

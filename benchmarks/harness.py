@@ -63,11 +63,12 @@ class Harness:
         print(f"{title}: " + ", ".join(f"{name} {each:.2f} s" for name, each in seconds.items()))
         return seconds
 
-    def against_peers(self, title: str, contenders: dict[str, Contender]) -> None:
+    def against_peers(self, title: str, contenders: dict[str, Contender]) -> dict[str, float]:
         seconds = self.race(title, contenders)
         best = min(seconds["duckdb"], seconds["polars"])
         for name in sorted(seconds.keys() - {"duckdb", "polars"}):
             print(f"  {name}: {best / seconds[name]:.2f} times the faster peer's speed")
+        return seconds
 
     def pystep(self, work: str, source: Path, target: Path, flags: Sequence[Any]) -> list[Any]:
         return [PYSTEP, "run", HERE / "steps" / f"{work}.py", "-i", source, "-o", target, *flags]

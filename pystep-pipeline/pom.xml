@@ -71,7 +71,6 @@
       <groupId>org.apache.httpcomponents.client5</groupId>
       <artifactId>httpclient5</artifactId>
       <version>5.4.1</version>
-      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>com.github.mwiede</groupId>

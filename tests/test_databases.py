@@ -98,6 +98,11 @@ def test_a_table_changes_only_if_the_whole_run_succeeds(login, write, read):
         ("timestamp(0)", datetime(2024, 1, 1), datetime(2024, 1, 1, microsecond=5)),
         ("varchar(2)", "ab", "ab "),
         ("integer[]", [1.0], [1.5]),
+        ("money", 1.25, 1.255),
+        ("numeric(50,2)", 1.25, 1.255),
+        ("numeric(5,-2)", 100, 150),
+        ("numeric(5,1)[]", [1.5], [1.25]),
+        ("timestamp(0)[]", [datetime(2024, 1, 1)], [datetime(2024, 1, 1, microsecond=5)]),
     ],
 )
 def test_an_append_never_rounds(pg, write, column, fits, misfit):
@@ -106,6 +111,18 @@ def test_an_append_never_rounds(pg, write, column, fits, misfit):
     assert "'V' in row 2" in write({"V": [fits, misfit]}, place, status=1)
     write({"V": [fits]}, place)
     assert postgres.sql(pg, "select count(*) from narrow") == "1"
+
+
+def test_what_a_commit_would_refuse_fails_before_any_commit(pg, write):
+    columns = "a int unique deferrable initially deferred, i interval day"
+    postgres.sql(pg, f"create table late ({columns}); insert into late values (1)")
+    late = {**pg, "table": "late", "if_exists": "append"}
+    first = {"jdbc": "jdbc:sqlite:first.db", "table": "t"}
+    assert "duplicate" in write({"a": [1]}, first, {"sql": "from rows", "output": late}, status=1)
+    assert not Path("first.db").exists()
+    assert "'i' would cut" in write({"i": [timedelta(hours=29)]}, late, status=1)
+    again = {"sql": "from rows", "output": {**late, "table": "public.late"}}
+    assert "also an output" in write({"a": [2]}, late, again, status=2)
 
 
 def test_the_types_of_postgres(pg, read, pipeline):
@@ -129,7 +146,7 @@ def test_a_column_of_sqlite_is_typed_by_all_its_values(read, write):
     place = {"jdbc": "jdbc:sqlite:loose.db", "table": "t"}
     expected = {"n": [1.0, 1.5], "m": ["1", "x"], "day": [date(2024, 1, 31), None], "money": [1, 2]}
     assert read(place).to_pydict() == expected
-    for value in (float("nan"), Decimal("0.12345678901234567891")):
+    for value in (float("nan"), "007", Decimal("0.12345678901234567891")):
         assert "row 1" in write({"money": [value]}, {**place, "if_exists": "append"}, status=1)
 
 

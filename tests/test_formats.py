@@ -99,6 +99,12 @@ def test_arrow_as_polars_writes_it(run):
     assert read(run, "in.arrow").to_pylist() == frame.to_dicts()
 
 
+def test_floats_of_16_bits_are_widened(run):
+    halves = pa.array([1.5, None], pa.float32()).cast(pa.float16())
+    pyarrow.feather.write_feather(pa.table({"x": halves, "n": [1, 2]}), "in.arrow")
+    assert run(READS_ALL, "-i", "in.arrow").stdout == b"x,n\n1.5,1\n,2\n"
+
+
 def test_a_pattern_reads_parquet_files_in_order(run):
     for name in ("b/2", "a/deep/1"):
         Path(name).parent.mkdir(parents=True)

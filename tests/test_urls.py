@@ -16,6 +16,15 @@ import pytest
 SCRIPT = "def process(row): return {**row, 'note': open(resources[0]).read()}"
 
 
+class Handler(http.server.SimpleHTTPRequestHandler):
+    def send_head(self):
+        if "private" not in self.path or self.headers["Authorization"] == "Basic bWU6cEBzcw==":
+            return super().send_head()
+        self.send_response(401)
+        self.send_header("WWW-Authenticate", 'Basic realm="test"')
+        return self.end_headers()
+
+
 @pytest.fixture
 def served():
     Path("served").mkdir()
@@ -29,7 +38,7 @@ def web(served):
     servers = []
 
     def start(context=None):
-        handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=served)
+        handler = functools.partial(Handler, directory=served)
         server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler)
         if context:
             server.socket = context.wrap_socket(server.socket, server_side=True)
@@ -82,6 +91,8 @@ def test_http(web, served, pipeline):
         "can only be read"
         in everything_from(base, pipeline, status=2, output=f"{base}/o.csv").stderr
     )
+    done = everything_from(base.replace("//", "//me:p%40ss@"), pipeline, "?private")
+    assert done.stdout == "a,note\n1,hi\n"
     (served / "in.csv").unlink()
     said = everything_from(base, pipeline, "?key=t0ken", status=1).stderr
     assert said == f"Cannot read {base}/in.csv: there is no such file\n"

@@ -8,6 +8,8 @@ import collections
 import json
 import math
 import random
+import resource
+import signal
 import sys
 import warnings
 from datetime import date, datetime
@@ -257,14 +259,20 @@ def told(value):
 
 
 def results(process, values):
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.5)
     try:
         return [told(each["v"]) for each in process(dict(values))]
-    except Exception:
+    except BaseException:
         return None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
 def main(first, count):
     warnings.simplefilter("ignore")
+    # Now and then a loop makes a value grow without bound, where the compiled row falls back.
+    resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     print(json.dumps({"characters": characters.tables(), "fields": FIELDS}))
     characters.tables = dict
     for seed in range(first, first + count):

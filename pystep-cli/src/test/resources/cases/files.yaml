@@ -105,3 +105,15 @@ types hold across the files of a pattern:
   sees: "{'a': '1'}\n{'a': '007'}"
 the files of a pattern must agree: {files: {p1.csv: "a\n1\n", p2.csv: "b\n1\n"}, pipeline: "{inputs: {d: 'p?.csv'}, steps: [{sql: from d}]}", exit: 1, says: ["p2.csv: its fields [b] are not those of p1.csv"]}
 a pattern without a file: {pipeline: "{inputs: {d: 'x*.csv'}, steps: [{sql: from d}]}", exit: 2, says: [there is no file]}
+
+thousands may be marked where some cell shows the decimal mark: {csv: "a;b;c\n1.250;1 234,5;1.250\n2,5;2;1.250.000\n", sees: "{'a': 1250.0, 'b': 1234.5, 'c': '1.250'}\n{'a': 2.5, 'b': 2.0, 'c': '1.250.000'}", says: ["'c' stays text"]}
+thousands with commas: {csv: "a,b\n\"1,200.50\",\"1,200\"\n19.99,7\n", sees: "{'a': 1200.5, 'b': '1,200'}\n{'a': 19.99, 'b': '7'}", says: [decimal_separator]}
+decimal_separator settles thousands: {csv: "a,b\n\"1,200\",x\n", options: {decimal_separator: "."}, sees: "{'a': 1200, 'b': 'x'}"}
+the cell that makes a column text is named: {csv: "a,b\n1,x\nTotal,y\n", says: ["'a' stays text, since \"Total\" is no number"]}
+a space after every delimiter: {csv: "a, b, c\n1, 2.5, \"x, y\"\n", out: "a,b,c\n1,2.5,\"x, y\"\n"}
+a title above years: {csv: "Sales,,\n,,\nregion,2023,2024\nN,1,2\n", out: "region,2023,2024\nN,1,2\n"}
+a table that starts in the second column: {csv: ",Staff,\n,name,city\n,Ann,Rome\n", out: "name,city\nAnn,Rome\n"}
+a header without its first name is no title: {csv: ",name\nx,Ann\n", out: "column1,name\nx,Ann\n", says: [no name for column1]}
+half a surrogate pair: {jsonl: "{\"a\": \"\\ud83d x\"}\n", exit: 1, says: [on line 1, surrogate]}
+a database is no path: {pipeline: "{inputs: {d: 'jdbc:x://h?password=hunter2'}, steps: [{sql: from d}]}", exit: 2, says: ["{jdbc: URL"], hides: [hunter2]}
+a password that YAML takes for an alias: {pipeline: "{inputs: {d: {jdbc: x, password: *hunter2 }}}", exit: 2, hides: [hunter2]}

@@ -16,6 +16,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
@@ -23,39 +25,37 @@ import org.apache.arrow.vector.ipc.ArrowFileReader;
 import org.apache.arrow.vector.ipc.ArrowFileWriter;
 
 /**
- * {@code WORK SCRIPT INPUT OUTPUT}: prints the seconds that a step takes from batches in memory to batches in memory,
- * the start of its workers included. A first, untimed run warms the JVM up.
+ * {@code FORM SCRIPT INPUT OUTPUT}: prints the seconds that a step takes from batches in memory to batches in memory,
+ * the start of its workers included. A first, untimed run warms the JVM up. The form lists any of {@code guarded}, {@code cpython} and {@code java}.
  */
 public final class InMemory {
     private InMemory() {}
 
     public static void main(String[] arguments) throws IOException {
         String script = Files.readString(Path.of(arguments[1]));
-        PythonStep step =
-                switch (arguments[0]) {
-                    case "net" -> PythonStep.cell("net", script).type("double").build();
-                    case "guarded" ->
-                        PythonStep.cell("net", script)
-                                .type("double")
-                                .errorOutput()
-                                .timeout(Duration.ofSeconds(5))
-                                .build();
-                    default ->
-                        PythonStep.row(script)
-                                .adds("domain", "string")
-                                .adds("tier", "string")
-                                .build();
-                };
+        Set<String> form = Set.of(arguments[0].split(",", -1));
+        boolean isNet = !arguments[1].endsWith("clean.py");
+        PythonStep.Builder builder = isNet
+                ? PythonStep.cell("net", script).type("double")
+                : PythonStep.row(script).adds("domain", "string").adds("tier", "string");
+        PythonStep step = (form.contains("guarded") ? builder.errorOutput().timeout(Duration.ofSeconds(5)) : builder)
+                .compile(!form.contains("cpython"))
+                .build();
         StepListener listener = new StepListener() {
             @Override
             public void failed(String name, VectorSchemaRoot rows) {}
         };
         try (BufferAllocator allocator = new RootAllocator();
                 PythonRuntime python = PythonRuntime.start(listener)) {
-            run(python, step, load(Path.of(arguments[2]), allocator), allocator).forEach(VectorSchemaRoot::close);
+            UnaryOperator<List<VectorSchemaRoot>> work = form.contains("java")
+                    ? input -> input.stream()
+                            .map(batch -> isNet ? Loops.net(batch, allocator) : Loops.clean(batch, allocator))
+                            .toList()
+                    : input -> run(python, step, input, allocator);
+            work.apply(load(Path.of(arguments[2]), allocator)).forEach(VectorSchemaRoot::close);
             List<VectorSchemaRoot> input = load(Path.of(arguments[2]), allocator);
             long start = System.nanoTime();
-            List<VectorSchemaRoot> results = run(python, step, input, allocator);
+            List<VectorSchemaRoot> results = work.apply(input);
             System.out.println((System.nanoTime() - start) / 1e9);
             save(results, Path.of(arguments[3]), allocator);
         }

@@ -51,6 +51,7 @@ final class Outputs implements AutoCloseable {
     }
 
     void commit(Staging.StandardOutput standardOutput) {
+        transactions.check();
         staging.commit(standardOutput, transactions::commit);
     }
 

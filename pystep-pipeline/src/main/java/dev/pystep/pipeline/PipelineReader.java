@@ -5,6 +5,7 @@ import dev.pystep.PystepException;
 import dev.pystep.PythonStep;
 import dev.pystep.internal.Spelling;
 import dev.pystep.internal.TempFolder;
+import dev.pystep.pipeline.databases.Database;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Sql;
@@ -21,6 +22,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +51,10 @@ final class PipelineReader {
     }
 
     static Pipeline read(Path file, Pipeline.Arguments arguments, Secrets secrets) {
+        if (file.toString().matches("(?s)\\w{2,}:/.*") && !Files.exists(file)) {
+            throw PystepException.invalid(
+                    "The command line takes a local file. A script's URL goes into a pipeline, as `script_file`");
+        }
         Path absolute = file.toAbsolutePath();
         if (file.toString().endsWith(".py")) {
             Params params = Params.ofScript(arguments.params());
@@ -167,6 +173,9 @@ final class PipelineReader {
                     : setting.wrong(problem);
         }
         files.addAll(place.files());
+        if (place.location() instanceof Database database) {
+            Optional.ofNullable(database.login().file()).ifPresent(files::add);
+        }
         inputs.put(name, place);
         names.add(name);
     }

@@ -121,7 +121,9 @@ final class Places {
         boolean isPath = archive.matches()
                 && !Urls.isUrl(archive.group(2))
                 && !archive.group(2).startsWith("//");
-        return isPath ? archive.group(1) + start.resolve(archive.group(2)).toUri() + archive.group(3) : text;
+        return isPath
+                ? archive.group(1) + start.resolve(archive.group(2)).toUri() + archive.group(3)
+                : text.substring(0, text.indexOf(':')).toLowerCase(Locale.ROOT) + text.substring(text.indexOf(':'));
     }
 
     private Place place(@Nullable Setting setting, @Nullable String replacement, boolean isInput) {
@@ -164,6 +166,11 @@ final class Places {
         if (gzip && !format.isDelimited() && !format.isJson()) {
             throw PystepException.invalid("Only text can be in gzip, and " + label + " is " + format);
         }
+        options.get("sheet")
+                .filter(name -> !isInput && !name.text().matches("[^\\\\/?*:\\[\\]]{1,31}"))
+                .ifPresent(name -> {
+                    throw name.wrong("a sheet's name has at most 31 characters, and none of \\ / ? * : [ ]");
+                });
         Place errors =
                 options.get("error_output").map(place -> output(place, null)).orElse(null);
         return new Place(label, location, format, gzip, formatOptions(options), errors);
@@ -208,6 +215,10 @@ final class Places {
     }
 
     private static Format formatOf(String text, @Nullable Format otherwise) {
+        if (text.startsWith("jdbc:")) {
+            throw PystepException.invalid(
+                    "A database is no file: name it in a pipeline, as in {jdbc: URL, table: NAME}");
+        }
         String name = Urls.isUrl(text) ? Urls.label(text) : text;
         return Format.ofFile(name)
                 .or(() -> Optional.ofNullable(otherwise))

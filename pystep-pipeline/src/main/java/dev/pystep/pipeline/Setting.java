@@ -44,10 +44,16 @@ record Setting(String where, String key, Object content, boolean quoted) {
             return of(root, label, label + ", line 1", "pipeline", 0);
         } catch (MarkedYamlEngineException e) {
             throw PystepException.invalid(
-                    at(label, e.getProblemMark()) + ": this is not valid YAML: " + e.getProblem());
+                    at(label, e.getProblemMark()) + ": this is not valid YAML: " + withoutValue(e.getProblem()));
         } catch (YamlEngineException | StackOverflowError e) {
             throw PystepException.invalid(label + " is not valid YAML: " + e.getMessage());
         }
+    }
+
+    /** A password that starts with * or ! and has no quotes would be repeated. */
+    private static String withoutValue(String problem) {
+        return problem.replaceFirst(
+                "(?s)(found undefined (alias|tag handle)).*", "$1: put a value that starts with * or ! in quotes");
     }
 
     private static String at(String label, Optional<Mark> mark) {

@@ -19,10 +19,13 @@ import java.time.temporal.Temporal;
 import java.time.temporal.TemporalAccessor;
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Puts the values of one field into one column. A database would round in silence what does not fit, so that is refused here. */
 final class Binding {
+    private static final Pattern NUMBER = Pattern.compile("\\s*[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d{1,4})?\\s*");
+
     private final ValueType from;
     private final Column column;
     private final Database.Login login;
@@ -54,19 +57,7 @@ final class Binding {
             return;
         }
         Object value = other == null ? given : converted(given, from, other);
-        int nanos = value instanceof TemporalAccessor time && time.isSupported(ChronoField.NANO_OF_SECOND)
-                ? time.get(ChronoField.NANO_OF_SECOND)
-                : value instanceof Duration span ? span.getNano() : 0;
-        if (nanos != 0 && BigDecimal.valueOf(nanos, 9).stripTrailingZeros().scale() > column.places()) {
-            throw misfit(given);
-        }
-        // Spaces at the end would be cut off.
-        if (value instanceof String text
-                && column.length() > 0
-                && text.length() > column.length()
-                && text.codePointCount(0, text.length()) > column.length()) {
-            throw misfit(given);
-        }
+        requireRoom(value, from);
         if (login.isSqlite()) {
             requireKeptBySqlite(value);
         }
@@ -78,6 +69,25 @@ final class Binding {
             insert.setObject(i, value instanceof Instant instant ? instant.atOffset(ZoneOffset.UTC) : value);
         } else {
             insert.setString(i, ValueTexts.of(value, other == null ? from : ValueType.of(other.field())));
+        }
+    }
+
+    /** Of a value, or an array's item: that its column has its places and its length. */
+    private void requireRoom(Object value, ValueType type) {
+        int nanos = value instanceof TemporalAccessor time && time.isSupported(ChronoField.NANO_OF_SECOND)
+                ? time.get(ChronoField.NANO_OF_SECOND)
+                : value instanceof Duration span ? span.getNano() : 0;
+        String text = column.holdsDigits() || column.length() > 0 ? ValueTexts.of(value, type) : "";
+        BigDecimal digits = column.holdsDigits() && NUMBER.matcher(text).matches()
+                ? new BigDecimal(text.strip())
+                : BigDecimal.valueOf(nanos, 9);
+        boolean isRounded = digits.signum() != 0 && digits.stripTrailingZeros().scale() > column.places();
+        // Spaces at the end would be cut off.
+        boolean isCut = column.length() > 0
+                && text.length() > column.length()
+                && text.codePointCount(0, text.length()) > column.length();
+        if (isRounded || isCut || (login.isPostgres() && value instanceof String given && given.indexOf(0) >= 0)) {
+            throw misfit(value);
         }
     }
 
@@ -110,7 +120,10 @@ final class Binding {
         boolean forText = column.typeName().matches(".*(char|clob|text|blob).*");
         boolean isDigits = value instanceof BigDecimal || value instanceof BigInteger;
         if ((value instanceof Double number && number.isNaN())
-                || (isDigits && !forText && !NumberShape.survivesDouble(value.toString()))) {
+                || (isDigits && !forText && !NumberShape.survivesDouble(value.toString()))
+                || (value instanceof String text
+                        && !forText
+                        && NUMBER.matcher(text).matches())) {
             throw misfit(value);
         }
     }
@@ -120,6 +133,9 @@ final class Binding {
         CellType cells = to.name().equals(type.name()) ? null : CellType.of(to.field());
         StringJoiner array = new StringJoiner(",", "{", "}");
         for (Object value : values) {
+            if (value != null) {
+                requireRoom(value, type);
+            }
             String text = value == null
                     ? null
                     : cells == null ? ValueTexts.of(value, type) : ValueTexts.of(converted(value, type, cells), to);

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param type what the database says that it holds; null if that is a number of any size, or in SQLite anything
  * @param isLoose whether only all its values can tell its type
- * @param places of a second, for times and timestamps
+ * @param places the most after the point, of a number or of a second
  * @param length the most characters of text; 0 for any number
  */
 record Column(
@@ -77,17 +77,31 @@ record Column(
                     : login.isPostgres() && name.equals("bit") ? "string" : typeOf(described, i, name);
             boolean isLoose = login.isSqlite() || type == null || type.equals("duration");
             boolean isText = !login.isSqlite()
-                    && List.of(Types.CHAR, Types.VARCHAR, Types.NVARCHAR).contains(described.getColumnType(i));
+                    && (List.of(Types.CHAR, Types.VARCHAR, Types.NVARCHAR).contains(described.getColumnType(i))
+                            || name.matches("_varchar|_bpchar"));
             columns.add(new Column(
                     described.getColumnLabel(i),
                     type,
                     isLoose,
                     described.getColumnType(i),
                     name,
-                    login.isSqlite() ? 9 : described.getScale(i),
+                    login.isSqlite() ? Integer.MAX_VALUE : placesOf(described, i, name),
                     isText ? described.getPrecision(i) : 0));
         }
         return columns;
+    }
+
+    private static int placesOf(ResultSetMetaData described, int i, String name) throws SQLException {
+        int scale = described.getScale(i);
+        if (name.matches("_?(numeric|decimal|number)")) {
+            // PostgreSQL's driver gives a negative scale as its eleven bits.
+            return described.getPrecision(i) == 0 ? Integer.MAX_VALUE : scale > 1000 ? scale - 2048 : scale;
+        }
+        return name.matches("_?money") ? 2 : name.matches(".*(time|interval|date).*") ? scale : Integer.MAX_VALUE;
+    }
+
+    boolean holdsDigits() {
+        return typeName.matches("_?(numeric|decimal|number|money)");
     }
 
     private static @Nullable String typeOf(ResultSetMetaData described, int i, String name) throws SQLException {

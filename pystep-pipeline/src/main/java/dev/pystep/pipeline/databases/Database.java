@@ -60,8 +60,7 @@ public record Database(
         }
 
         /** Of SQLite; null for any other database. */
-        @Nullable
-        Path file() {
+        public @Nullable Path file() {
             return url.startsWith(SQLITE + "/")
                     ? Path.of(url.substring(SQLITE.length()).replaceFirst("\\?.*", ""))
                     : null;

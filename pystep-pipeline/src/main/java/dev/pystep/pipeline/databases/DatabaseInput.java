@@ -68,8 +68,8 @@ public final class DatabaseInput {
                                 : loose.get(i).read(rows, i + 1);
                     } catch (SQLException | DateTimeException e) {
                         throw new IOException(
-                                "the field '" + fields.get(i).getName() + "' in row " + number + " is no "
-                                        + types.get(i).name() + " (" + e.getMessage() + "): cast it in a `query`",
+                                "the field '" + fields.get(i).getName() + "' in row " + number + " cannot be read ("
+                                        + e.getMessage() + "): cast it in a `query`",
                                 e);
                     }
                 }

@@ -6,6 +6,7 @@ import dev.pystep.pipeline.files.NumberShape;
 import java.nio.charset.StandardCharsets;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +39,9 @@ final class LooseColumn {
             return (byte[]) value;
         }
         String text = value instanceof Double number ? NumberShape.shortest(number) : value.toString();
+        if (text.indexOf('\uFFFD') >= 0 && !Arrays.equals(row.getBytes(i), text.getBytes(StandardCharsets.UTF_8))) {
+            throw new SQLException("its text is not UTF-8");
+        }
         boolean isNumber = inSqlite ? value instanceof Number : column.type() == null;
         anyNumber |= isNumber;
         anyText |= !isNumber;

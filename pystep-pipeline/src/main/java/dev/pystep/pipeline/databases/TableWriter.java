@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.UUID;
@@ -77,10 +78,18 @@ final class TableWriter {
         }
         String table = Database.quoted(Objects.requireNonNullElse(standIn, names), connection);
         List<Column> columns = columns(table);
+        List<String> coarse = coarseIntervals(table);
         List<Binding> bindings = new ArrayList<>();
         StringJoiner listed = new StringJoiner(", ", " (", ")");
         for (ValueType type : types) {
             Column column = columnFor(type.field().getName(), columns);
+            if (coarse.contains(column.name())) {
+                throw Sink.unwritable(
+                        place,
+                        "its column '" + column.name()
+                                + "' would cut a duration down to its own unit: make it a plain interval",
+                        null);
+            }
             bindings.add(new Binding(type, column, database.login()));
             listed.add(Database.quoted(column.name(), connection));
         }
@@ -90,6 +99,21 @@ final class TableWriter {
                 insert(batch, first, types, bindings, insert);
             }
         }
+    }
+
+    /** JDBC does not tell an `interval day` from a plain one. */
+    private List<String> coarseIntervals(String table) throws SQLException {
+        List<String> found = new ArrayList<>();
+        if (database.login().isPostgres()) {
+            try (PreparedStatement query = connection.prepareStatement(
+                    "select attname from pg_attribute where attrelid = ?::regclass and format_type(atttypid, atttypmod) ~ '^interval (?!.*second)'")) {
+                query.setString(1, table);
+                for (ResultSet each = query.executeQuery(); each.next(); ) {
+                    found.add(each.getString(1));
+                }
+            }
+        }
+        return found;
     }
 
     /** Tables that were made without quotes have their names in one case. */
@@ -153,6 +177,22 @@ final class TableWriter {
         temporary.set(names.size() - 1, "pystep_" + UUID.randomUUID().toString().substring(0, 8));
         aside("create table " + Database.quoted(temporary, connection) + columns);
         standIn = temporary;
+    }
+
+    /** Before any transaction is committed: fails now for what a commit would fail for. */
+    void check() throws SQLException {
+        if (database.login().isPostgres()) {
+            execute(connection, "set constraints all immediate");
+        }
+    }
+
+    /** The same for two names of one table. */
+    List<Object> identity() throws SQLException {
+        String name = names.get(names.size() - 1);
+        return List.of(
+                database.login().url(),
+                names.size() > 1 ? names.get(0) : String.valueOf(connection.getSchema()),
+                database.login().isSqlite() ? name.toLowerCase(Locale.ROOT) : name);
     }
 
     /** Once the transaction is committed. */

@@ -1,5 +1,6 @@
 package dev.pystep.pipeline.databases;
 
+import dev.pystep.PystepException;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Sink;
@@ -10,16 +11,19 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.apache.arrow.vector.ipc.ArrowReader;
 
 /** A run's output tables. Those of one login share one transaction, which lasts until the run has succeeded. */
 public final class Transactions implements AutoCloseable {
     private final Map<Database.Login, Connection> connections = new LinkedHashMap<>();
     private final Map<Database, TableWriter> writers = new LinkedHashMap<>();
+    private final Set<List<Object>> tables = new HashSet<>();
     /** SQLite files that only this run has made. */
     private final List<Path> newFiles = new ArrayList<>();
 
@@ -34,7 +38,12 @@ public final class Transactions implements AutoCloseable {
             if (!connections.containsKey(login)) {
                 connections.put(login, login.connect(false));
             }
-            writers.put(database, new TableWriter(database, place, connections.get(login)));
+            TableWriter writer = new TableWriter(database, place, connections.get(login));
+            if (!tables.add(writer.identity())) {
+                throw PystepException.invalid(
+                        "Cannot write " + place.label() + ": it is also an output before this one");
+            }
+            writers.put(database, writer);
         } catch (SQLException e) {
             throw Sink.unwritable(place, Database.explain(e), e);
         } catch (IOException e) {
@@ -52,6 +61,17 @@ public final class Transactions implements AutoCloseable {
 
     private synchronized TableWriter writer(Database database) {
         return Objects.requireNonNull(writers.get(database));
+    }
+
+    /** Refuses now what would fail a commit, while no output has yet been replaced. */
+    public synchronized void check() {
+        for (TableWriter writer : writers.values()) {
+            try {
+                writer.check();
+            } catch (SQLException e) {
+                throw Sink.unwritable(writer.place(), Database.explain(e), e);
+            }
+        }
     }
 
     public synchronized void commit() {

@@ -59,7 +59,10 @@ final class ArrowInput {
     }
 
     private static IOException damaged(RuntimeException cause) {
-        return new IOException("it is damaged, or no Arrow IPC file: " + cause.getMessage(), cause);
+        return new IOException(
+                "it is damaged, or has a type that Arrow's Java library lacks, such as decimal64: "
+                        + cause.getMessage(),
+                cause);
     }
 
     private static ArrowReader reader(Path file, BufferAllocator allocator) throws IOException {

@@ -17,7 +17,9 @@ import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.UUID;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +34,12 @@ public final class CellType {
     }
 
     private static final Pattern NUMBER = Pattern.compile("[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d{1,3})?");
+    private static final String GROUPED =
+            "-?(?:[1-9]\\d{0,2}([G'’ \\u00a0\\u202f])\\d{3}(?:\\1\\d{3}){0,12}|0|[1-9]\\d*)(?:[M]\\d+)?";
+    private static final Pattern WITH_POINT =
+            Pattern.compile(GROUPED.replace('G', ',').replace('M', '.'));
+    private static final Pattern WITH_COMMA =
+            Pattern.compile(GROUPED.replace('G', '.').replace('M', ','));
     private static final Pattern MAYBE_THOUSANDS = Pattern.compile("[-+]?[1-9]\\d{0,2}\\.\\d{3}");
 
     final ValueType type;
@@ -51,7 +59,7 @@ public final class CellType {
 
     /** For numbers with a point, and dates as in ISO 8601. */
     public static CellType of(Field field) {
-        return new CellType(field, '.', false, Order.NONE, null);
+        return new CellType(field, '.', true, Order.NONE, null);
     }
 
     public Field field() {
@@ -133,11 +141,23 @@ public final class CellType {
         };
     }
 
+    /** Null unless the text is a plain number with this decimal mark, whose thousands may be marked in one other way. */
+    static @Nullable String withoutThousands(String text, char mark) {
+        Matcher number = (mark == '.' ? WITH_POINT : WITH_COMMA).matcher(text);
+        if (!number.matches()) {
+            return null;
+        }
+        return number.group(1) == null ? text : text.replace(number.group(1), "");
+    }
+
     private String withPoint(String text) {
-        require(mark == '.'
+        // Only a mark that is known, or that the cell shows, settles what the others mean.
+        String plain = !orPoint || text.indexOf(mark) >= 0 ? withoutThousands(text, mark) : null;
+        require(plain != null
+                || mark == '.'
                 || !text.contains(".")
                 || (orPoint && !MAYBE_THOUSANDS.matcher(text).matches()));
-        String number = text.replace(mark, '.');
+        String number = Objects.requireNonNullElse(plain, text).replace(mark, '.');
         require(number.length() < 1000 && NUMBER.matcher(number).matches());
         return number;
     }

@@ -1,6 +1,7 @@
 package dev.pystep.pipeline.files;
 
 import dev.pystep.FieldTypes;
+import dev.pystep.internal.worker.Json;
 import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import java.util.Optional;
@@ -23,6 +24,9 @@ final class ColumnShape {
     private boolean anyDigits;
     private boolean anyEmpty;
     private boolean anyUnquoted;
+    private boolean grouped;
+    /** The cell that made text of a column that looks like numbers. */
+    private @Nullable String odd;
     /** The decimal mark that the column's numbers have; 0 while none has one. */
     private char mark;
     /** Whether some number proves the mark to be no separator of thousands. */
@@ -47,8 +51,10 @@ final class ColumnShape {
         anyUnquoted |= !quoted;
         durations &= !quoted && bytes[from] == 'P';
         booleans = booleans && CellType.truth(bytes, from, to) >= 0;
+        char before = mark;
         if (numbers != null && !addNumber(bytes, from, to, numbers)) {
-            numbers = null;
+            mark = before;
+            addOther(new String(bytes, from, to - from, StandardCharsets.UTF_8), numbers);
         }
         if (dates != null && !dates.add(bytes, from, to)) {
             dates = null;
@@ -58,7 +64,7 @@ final class ColumnShape {
         }
     }
 
-    /** Numbers as JSON has them, with the column's mark: so 007, +49 and 1,234.5 are none. */
+    /** Numbers as JSON has them, with the column's mark: so 007 and +49 are none. */
     private boolean addNumber(byte[] cell, int from, int to, NumberShape shape) {
         int start = cell[from] == '-' ? from + 1 : from;
         int point = skipDigits(cell, start, to);
@@ -67,7 +73,6 @@ final class ColumnShape {
         if (marked) {
             end = skipDigits(cell, point + 1, to);
             mark = (char) cell[point];
-            markIsDecimal |= end - point != 4 || point == start || point - start > 3 || cell[start] == '0';
         }
         if (marked ? end == point + 1 : point == start) {
             shape.addNonFinite();
@@ -77,11 +82,12 @@ final class ColumnShape {
         if (exponent) {
             int digits = end + (cell[end + 1] == '+' || cell[end + 1] == '-' ? 2 : 1);
             end = digits < to ? skipDigits(cell, digits, to) : from;
-            markIsDecimal |= marked;
         }
         if (end < to || (point - start > 1 && cell[start] == '0')) {
             return false;
         }
+        markIsDecimal |=
+                marked && (exponent || to - point != 4 || point == start || point - start > 3 || cell[start] == '0');
         anyDigits = true;
         if (!exponent && to - start <= NumberShape.SAFE_DIGITS) {
             shape.addShort(point - start, marked ? to - point - 1 : 0);
@@ -89,6 +95,24 @@ final class ColumnShape {
             shape.add(new String(cell, from, to - from, StandardCharsets.ISO_8859_1).replace(',', '.'));
         }
         return true;
+    }
+
+    /** A number with its thousands marked, or the cell that makes the column text. */
+    private void addOther(String cell, NumberShape shape) {
+        // The points so far may all have marked thousands.
+        char decimal = mark == 0 || !markIsDecimal ? usualMark : mark;
+        String plain = CellType.withoutThousands(cell, decimal);
+        if (plain != null && (!plain.equals(cell) || (decimal != mark && mark != 0))) {
+            grouped = anyDigits = true;
+            markIsDecimal |= plain.indexOf(decimal) >= 0;
+            mark = decimal;
+            shape.add(plain.replace(decimal, '.'));
+            return;
+        }
+        numbers = null;
+        // Codes such as 007 and +49 are meant as text.
+        boolean isCode = cell.matches("(0\\d|\\+).*");
+        odd = !isCode && (anyDigits || cell.matches("[-$€£ ]*\\d[\\d.,]*[ %€]*")) ? cell : null;
     }
 
     private boolean acceptsMark(int next) {
@@ -116,6 +140,16 @@ final class ColumnShape {
         if (!anyValue || matchesDateFormat()) {
             return Optional.empty();
         }
+        if (numbers == null && odd != null && dates == null) {
+            return Optional.of(Json.text(odd.length() > 40 ? odd.substring(0, 40) + "…" : odd)
+                    + " is no number. `nulls`, `decimal_separator` or `types` may help");
+        }
+        if (numbers != null && grouped && !markIsDecimal && !markIsGiven) {
+            return Optional.of("its marks may be for decimals or thousands: set `decimal_separator`");
+        }
+        if (numbers != null && anyDigits && inSheet && !anyUnquoted && !markIsGiven) {
+            return Optional.of("its numbers are stored as text: declare it in `types`");
+        }
         if (numbers != null && mark != 0 && mark != usualMark && !markIsDecimal) {
             return Optional.of("its '" + mark + "' may mark decimals or thousands: set `decimal_separator`");
         }
@@ -134,8 +168,7 @@ final class ColumnShape {
         String type =
                 numbers != null && anyDigits ? numbers.type() : booleans ? "boolean" : durations ? "duration" : null;
         if (type != null) {
-            // A sheet's author has chosen text for these digits, unless they asked for a decimal mark to be read.
-            boolean chosen = inSheet && !anyUnquoted && !markIsGiven;
+            boolean chosen = booleans && inSheet && !anyUnquoted;
             return chosen
                     ? text
                     : new CellType(

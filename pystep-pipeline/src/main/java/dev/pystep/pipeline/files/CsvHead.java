@@ -14,9 +14,10 @@ import java.util.regex.Pattern;
  *
  * @param skipped the records above the header: a title and blank rows
  * @param width the header's cells
+ * @param spaced whether a space follows every delimiter, and so belongs to it
  * @param regular whether the records below it have as many
  */
-record CsvHead(char delimiter, int skipped, int width, boolean regular) {
+record CsvHead(char delimiter, int skipped, int width, boolean regular, boolean spaced) {
     /** Of the text to look at. */
     static final int SAMPLE_BYTES = 1 << 18;
 
@@ -32,17 +33,27 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
                         ? List.of(options.delimiter())
                         : format == Format.TSV ? List.of('\t') : List.of(',', ';', '\t', '|');
         // Of equals the first wins, so a single column is taken to be comma-separated.
-        return delimiters.stream()
-                .map(delimiter -> of(records(sample, delimiter, sheetWidth), delimiter, options))
+        CsvHead best = delimiters.stream()
+                .map(delimiter -> of(records(sample, delimiter, sheetWidth, false), delimiter, options, false))
                 .max(Comparator.comparing((CsvHead head) -> head.width > 1)
                         .thenComparing(head -> head.width > 1 && head.regular)
                         .thenComparing(head -> head.width > 1 ? -head.skipped : 0)
                         .thenComparing(CsvHead::width))
                 .orElseThrow();
+        List<CsvRow> records = records(sample, best.delimiter, sheetWidth, false);
+        // Names have no delimiter within them, and so tell most surely.
+        boolean spaced = sheetWidth == 0
+                && options.header()
+                && options.delimiter() == null
+                && best.width > 1
+                && records.get(best.skipped).cells().stream()
+                        .skip(1)
+                        .allMatch(cell -> cell != null && cell.matches("(?s) \\S.*"));
+        return spaced ? of(records(sample, best.delimiter, 0, true), best.delimiter, options, true) : best;
     }
 
-    private static List<CsvRow> records(byte[] sample, char delimiter, int sheetWidth) {
-        CsvRecords reader = new CsvRecords(new ByteArrayInputStream(sample), delimiter, sheetWidth);
+    private static List<CsvRow> records(byte[] sample, char delimiter, int sheetWidth, boolean spaced) {
+        CsvRecords reader = new CsvRecords(new ByteArrayInputStream(sample), delimiter, sheetWidth, spaced);
         List<CsvRow> records = new ArrayList<>();
         try {
             // A problem means the wrong delimiter, or the sample's end. A real one shows when the whole file is read.
@@ -55,7 +66,7 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
         return records;
     }
 
-    private static CsvHead of(List<CsvRow> records, char delimiter, FormatOptions options) {
+    private static CsvHead of(List<CsvRow> records, char delimiter, FormatOptions options, boolean spaced) {
         int header = nextFilled(records, 0);
         if (options.skip() == null && options.header()) {
             header = belowTitle(records, header, delimiter);
@@ -63,7 +74,7 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
         int width = header < records.size() ? records.get(header).cells().size() : 0;
         boolean regular =
                 records.stream().skip(header).allMatch(row -> row.cells().size() == width || row.isBlank(width));
-        return new CsvHead(delimiter, header, width, regular);
+        return new CsvHead(delimiter, header, width, regular, spaced);
     }
 
     private static int nextFilled(List<CsvRow> records, int from) {
@@ -80,14 +91,32 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular) {
         boolean singleCells = true;
         for (int at = first; at < Math.min(records.size(), MAX_TITLE_RECORDS); at = nextFilled(records, at + 1)) {
             CsvRow row = records.get(at);
-            boolean setOff = at > first && (singleCells || records.get(at - 1).filled() == 0);
-            if (setOff && row.filled() > widest && !hasValue(row)) {
+            // A header whose first name is missing, as pandas writes one, starts further right than its rows.
+            boolean isAbove = singleCells && start(records.get(first)) <= start(row);
+            boolean setOff = at > first && (isAbove || records.get(at - 1).filled() == 0);
+            if (setOff && row.filled() > widest && (!hasValue(row) || namesYears(row))) {
                 return isMoreThanOneColumn(records, first, at, delimiter) ? at : first;
             }
             widest = Math.max(widest, row.filled());
-            singleCells &= row.filled() == 1 && row.cells().get(0) != null;
+            singleCells &= row.filled() == 1;
         }
         return first;
+    }
+
+    private static long start(CsvRow row) {
+        return row.cells().stream()
+                .takeWhile(cell -> cell == null || cell.isBlank())
+                .count();
+    }
+
+    /** As in "region, 2023, 2024". */
+    private static boolean namesYears(CsvRow row) {
+        List<String> values = row.cells().stream()
+                .filter(cell -> cell != null && VALUE.matcher(cell).matches())
+                .toList();
+        return values.size() > 1
+                && values.size() < row.filled()
+                && values.stream().allMatch(cell -> cell.matches("(19|20)\\d\\d"));
     }
 
     /** Lines without a delimiter may as well be the start of a single column, whose later values contain one. */

@@ -134,12 +134,16 @@ final class CsvInput {
 
     private Source source() {
         Map<Integer, CellType> columns = new LinkedHashMap<>();
+        List<String> unnamed = new ArrayList<>();
         for (int i = 0; i < shapes.length; i++) {
             String name = name(i);
             CellType type = declared[i];
             if (type == null) {
                 shapes[i].doubt().ifPresent(why -> notes.add("field '" + name + "' stays text, since " + why));
                 type = shapes[i].type(name, allQuoted && shapes.length > 1);
+            }
+            if (options.header() && header.get(i).isEmpty() && !shapes[i].isEmpty()) {
+                unnamed.add(name);
             }
             // Spreadsheets save the empty columns beside a table too.
             if (!options.header() || !header.get(i).isEmpty() || !shapes[i].isEmpty()) {
@@ -155,8 +159,13 @@ final class CsvInput {
                 && Arrays.stream(shapes).noneMatch(ColumnShape::matchesDateFormat)) {
             notes.add("no field has only values that match `date_format`");
         }
+        if (!unnamed.isEmpty()) {
+            notes.add("the header has no name for " + unnamed.get(0) + (unnamed.size() > 1 ? " and others" : "")
+                    + ": if the real one is below it, set `skip`");
+        }
         if (skippedAbove > 0) {
-            notes.add("skipped " + skippedAbove + (skippedAbove == 1 ? " line" : " lines") + " at the top");
+            notes.add("skipped " + skippedAbove + (skippedAbove == 1 ? " line" : " lines") + " at the top"
+                    + (options.skip() == null ? "; `skip: 0` keeps a header that was taken for a title" : ""));
         }
         if (skippedBlank > 0) {
             notes.add("skipped " + skippedBlank + " blank " + (skippedBlank == 1 ? "line" : "lines"));

@@ -45,6 +45,7 @@ final class CsvRecords {
     private final InputStream in;
     private final byte[] delimiter;
     private final int leastCells;
+    private final boolean spaced;
     private byte[] bytes = new byte[1 << 18];
     private byte[] unescaped = {};
     private int[] bounds = new int[64];
@@ -62,11 +63,17 @@ final class CsvRecords {
 
     private @Nullable String problem;
 
-    /** A record with fewer than {@code leastCells} gets empty ones. */
-    CsvRecords(InputStream in, char delimiter, int leastCells) {
+    /** A record with fewer than {@code leastCells} gets empty ones. With {@code spaced}, a space after a delimiter is part of it. */
+    CsvRecords(InputStream in, char delimiter, int leastCells, boolean spaced) {
+        this.spaced = spaced;
         this.in = in;
         this.delimiter = String.valueOf(delimiter).getBytes(StandardCharsets.UTF_8);
         this.leastCells = leastCells;
+    }
+
+    /** For plain lines, or text that pystep wrote. */
+    CsvRecords(InputStream in) {
+        this(in, ',', 0, false);
     }
 
     boolean next() throws IOException {
@@ -131,11 +138,13 @@ final class CsvRecords {
             }
             if (isDelimiter(at)) {
                 at += delimiter.length;
+                at += spaced && at < limit && bytes[at] == ' ' ? 1 : 0;
             } else if (at == limit || bytes[at] == '\n' || bytes[at] == '\r') {
                 finish();
                 return true;
             } else {
-                return malformed("has text after a closing quote. A quote inside a quoted cell is written twice");
+                return malformed(
+                        "has text after a closing quote. A quote inside a quoted cell is written twice. Mend it, or set `error_output`");
             }
         }
     }

@@ -17,7 +17,7 @@ final class CsvRows implements Closeable {
         static Plan of(InputFile file, int sheetWidth) throws IOException {
             FormatOptions options = file.place().options();
             try (InputStream text = file.text()) {
-                CsvRecords lines = new CsvRecords(text, ',', 0);
+                CsvRecords lines = new CsvRecords(text);
                 skip(lines, options, sheetWidth);
                 ByteArrayOutputStream sample = new ByteArrayOutputStream();
                 for (int count = 0; sample.size() < CsvHead.SAMPLE_BYTES && count < 1000 && lines.nextLine(); count++) {
@@ -49,7 +49,7 @@ final class CsvRows implements Closeable {
         FormatOptions options = layout.file.place().options();
         text = layout.file.text();
         texts = new Texts(text);
-        records = new CsvRecords(text, layout.head.delimiter(), layout.sheetWidth);
+        records = new CsvRecords(text, layout.head.delimiter(), layout.sheetWidth, layout.head.spaced());
         keepBlank = options.keepBlankRows();
         try {
             skip(records, options, layout.sheetWidth);

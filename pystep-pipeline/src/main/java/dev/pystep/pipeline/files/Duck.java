@@ -151,6 +151,9 @@ public final class Duck implements AutoCloseable {
                     Statement statement = connection.createStatement()) {
                 connection.registerArrowStream(STREAM, stream);
                 statement.execute(sql);
+            } catch (RuntimeException e) {
+                // As the driver reports a type of Arrow's that DuckDB lacks.
+                throw new SQLException(e.getMessage(), e);
             } finally {
                 if (stream.snapshot().release != 0) {
                     stream.release();

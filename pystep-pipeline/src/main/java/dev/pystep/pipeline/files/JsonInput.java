@@ -72,7 +72,7 @@ final class JsonInput {
                 addRecords(JSON.createParser(file.text()), to, written);
                 return;
             }
-            for (CsvRecords lines = new CsvRecords(text, ',', 0); lines.nextLine(); ) {
+            for (CsvRecords lines = new CsvRecords(text); lines.nextLine(); ) {
                 ByteBuffer line = lines.written();
                 String problem =
                         !lines.isAscii() && !texts.isValid(lines.written()) ? Texts.NOT_VALID : problemOf(line);

@@ -112,7 +112,19 @@ final class JsonShape {
             case VALUE_NULL -> to.writeNull();
             default -> {
                 kinds.add(from.currentToken().isBoolean() ? Kind.BOOLEAN : Kind.TEXT);
+                if (from.currentToken() == JsonToken.VALUE_STRING) {
+                    requireWhole(from);
+                }
                 to.copyCurrentEvent(from);
+            }
+        }
+    }
+
+    private static void requireWhole(JsonParser from) throws IOException {
+        char[] text = from.getTextCharacters();
+        for (int at = from.getTextOffset(), end = at + from.getTextLength(); at < end; at++) {
+            if (Character.isSurrogate(text[at]) && !(at + 1 < end && Character.isSurrogatePair(text[at], text[++at]))) {
+                throw new JsonParseException(from, "a text has half a surrogate pair");
             }
         }
     }

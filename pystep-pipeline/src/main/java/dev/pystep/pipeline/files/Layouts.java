@@ -9,10 +9,13 @@ import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.BaseVariableWidthViewVector;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.Float2Vector;
+import org.apache.arrow.vector.Float4Vector;
 import org.apache.arrow.vector.VariableWidthFieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
+import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
@@ -40,7 +43,7 @@ final class Layouts {
                                 one.getChildren().get(i), other.getChildren().get(i)));
     }
 
-    /** Without dictionaries and views, at any depth. */
+    /** Without dictionaries, views and floats of 16 bits, at any depth. */
     static Field plain(Field field, DictionaryProvider dictionaries) {
         Field values = field.getDictionary() == null
                 ? field
@@ -49,6 +52,10 @@ final class Layouts {
                 switch (values.getType().getTypeID()) {
                     case Utf8View -> ArrowType.LargeUtf8.INSTANCE;
                     case BinaryView -> ArrowType.LargeBinary.INSTANCE;
+                    case FloatingPoint ->
+                        Layout.of(values.getType()).width() == 2
+                                ? new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE)
+                                : values.getType();
                     default -> values.getType();
                 };
         return new Field(
@@ -66,6 +73,14 @@ final class Layouts {
                 copyPlainly(Dictionaries.valuesOf(source.getField(), dictionaries), dictionaries, values);
                 Dictionaries.lookUp(source, values, target);
             }
+        } else if (source instanceof Float2Vector halves) {
+            target.allocateNew();
+            for (int at = 0; at < halves.getValueCount(); at++) {
+                if (!halves.isNull(at)) {
+                    ((Float4Vector) target).setSafe(at, halves.getValueAsFloat(at));
+                }
+            }
+            target.setValueCount(halves.getValueCount());
         } else if (source instanceof BaseVariableWidthViewVector views) {
             target.allocateNew();
             for (int at = 0; at < views.getValueCount(); at++) {

@@ -20,7 +20,7 @@ public final class TextTable {
         List<List<String>> rows = new ArrayList<>();
         long more = 0;
         try (InputStream text = Files.newInputStream(csv)) {
-            for (CsvRecords records = new CsvRecords(text, ',', 0); records.next(); ) {
+            for (CsvRecords records = new CsvRecords(text); records.next(); ) {
                 if (rows.size() <= mostRows) {
                     rows.add(
                             records.row().cells().stream().map(TextTable::shown).toList());

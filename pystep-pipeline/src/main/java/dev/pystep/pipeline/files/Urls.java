@@ -8,7 +8,6 @@ import java.net.URL;
 import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.NoSuchAlgorithmException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -17,15 +16,12 @@ import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import javax.net.ssl.SSLContext;
 import org.apache.commons.vfs2.Capability;
 import org.apache.commons.vfs2.FileObject;
 import org.apache.commons.vfs2.FileSystemException;
 import org.apache.commons.vfs2.FileSystemOptions;
 import org.apache.commons.vfs2.impl.StandardFileSystemManager;
-import org.apache.commons.vfs2.provider.http5.Http5FileProvider;
 import org.apache.commons.vfs2.provider.http5.Http5FileSystemConfigBuilder;
-import org.apache.commons.vfs2.provider.http5s.Http5sFileNameParser;
 import org.apache.commons.vfs2.provider.sftp.IdentityInfo;
 import org.apache.commons.vfs2.provider.sftp.SftpFileSystemConfigBuilder;
 
@@ -33,6 +29,7 @@ import org.apache.commons.vfs2.provider.sftp.SftpFileSystemConfigBuilder;
 public final class Urls {
     private static final Pattern URL =
             Pattern.compile("(?is)[a-z][a-z0-9+.-]+://.*|(file|zip|jar|tar|tgz|tbz2|gz|bz2):.*");
+    private static final String LOGIN = "(?<=://)[^/?]*@";
     private static final Duration PATIENCE = Duration.ofSeconds(60);
 
     private Urls() {}
@@ -41,9 +38,9 @@ public final class Urls {
         return URL.matcher(text).matches();
     }
 
-    /** Without what may be secret: a password, and the query. */
+    /** Without what may be secret: a login, and the query. */
     public static String label(String url) {
-        return url.replaceFirst("(?<=://)([^/:@]*):[^/]*@", "$1@").replaceFirst("\\?.*", "");
+        return url.replaceFirst(LOGIN, "").replaceFirst("\\?.*", "");
     }
 
     /** The text of its password, if it has one. */
@@ -62,37 +59,20 @@ public final class Urls {
             files.init();
             for (String scheme : List.of("http", "https", "http5", "http5s")) {
                 files.removeProvider(scheme);
-                files.addProvider(scheme, new Verifying(scheme.endsWith("s")));
+                files.addProvider(scheme, new WebProvider(scheme.endsWith("s"), url));
             }
             String scheme = url.substring(0, url.indexOf(':'));
             if (!files.hasProvider(scheme)) {
                 throw new IOException("there is no provider for " + scheme
                         + ": URLs. Name one's jars, for Commons VFS, in PYSTEP_CLASSPATH");
             }
-            try (FileObject file = files.resolveFile(url, options())) {
+            // The HTTP client refuses a URL that has a login.
+            try (FileObject file = files.resolveFile(
+                    url.matches("(?s)(\\w+:)?http.*") ? url.replaceFirst(LOGIN, "") : url, options())) {
                 return use.of(file);
             }
         } catch (FileSystemException e) {
             throw new IOException(explain(e, url), e);
-        }
-    }
-
-    /** The provider as it comes trusts any certificate. */
-    private static final class Verifying extends Http5FileProvider {
-        Verifying(boolean secure) {
-            if (secure) {
-                setFileNameParser(Http5sFileNameParser.getInstance());
-            }
-        }
-
-        @Override
-        protected SSLContext createSSLContext(Http5FileSystemConfigBuilder builder, FileSystemOptions options)
-                throws FileSystemException {
-            try {
-                return SSLContext.getDefault();
-            } catch (NoSuchAlgorithmException e) {
-                throw new FileSystemException(e);
-            }
         }
     }
 
