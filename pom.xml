@@ -27,6 +27,8 @@
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <!-- The same sources make the same archives, and so one worker in the cache. -->
+    <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- The version that Spark 4.1 ships. -->
     <arrow.version>18.3.0</arrow.version>

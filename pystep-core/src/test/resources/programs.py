@@ -246,7 +246,8 @@ def row(dice, program):
 def told(value):
     """As the compiler's constants are. Java cannot tell one NaN from another."""
     sorts = {type(None): "NONE", bool: "BOOL", int: "INT", float: "FLOAT", str: "STR", date: "DATE"}
-    if type(value) is int and not -(2**63) <= value < 2**63:
+    is_large = type(value) is str and len(value) > 1 << 22
+    if is_large or (type(value) is int and not -(2**63) <= value < 2**63):
         return ["LIST", None]
     form = (
         value.hex()

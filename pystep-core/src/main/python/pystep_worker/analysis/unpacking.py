@@ -35,11 +35,11 @@ def unpack(
     if sum(isinstance(node, ast.arg) for node in ast.walk(use.function.args)) != 1:
         return None
     for as_tuples in (True, False) if one_row else (False,):
-        function = copy.deepcopy(use.function)
         rewriter = _Rewriter(use, fields, mutable, as_tuples)
         try:
+            function = copy.deepcopy(use.function)
             rewriter.rewrite(function)
-        except _NeedsDict:
+        except (_NeedsDict, RecursionError):
             continue
         function.returns = None
         function.args.posonlyargs, function.args.defaults = [], []

@@ -115,7 +115,7 @@ class Expressions:
     def _contains(self, whole: ast.expr, item: int) -> Node:
         tree, constant = self.tree, self.names.container(whole)
         if constant is not None:
-            table = tree.table([(each, None) for each in constant], whole)
+            table = tree.table(constant, "members", whole)
             return tree.node("has", table, tree.get(item))
         if isinstance(whole, (ast.Tuple, ast.List)):
             held = [tree.held(self.value(each)) for each in whole.elts]
@@ -154,11 +154,10 @@ class Expressions:
         """Of a constant container."""
         tree, constant = self.tree, self.names.container(whole)
         if type(constant) is dict:
-            return tree.node("look_up", tree.table(constant.items(), whole), key)
+            return tree.node("look_up", tree.table(constant, "items", whole), key)
         if type(constant) not in (list, tuple):
             raise refusal(whole)
-        pairs = [*enumerate(constant), *enumerate(constant, -len(constant))]
-        return tree.node("look_up", tree.table(pairs, whole), tree.call("index", key))
+        return tree.node("look_up", tree.table(constant, "places", whole), tree.call("index", key))
 
     def _attribute(self, node: ast.Attribute) -> Node:
         return self.tree.call(f".{node.attr}", self.value(node.value))
@@ -176,10 +175,16 @@ class Expressions:
         tree = self.tree
         first, result = tree.held(start)
 
-        def add() -> Node:
-            return tree.set(result, tree.call(operation, tree.get(result), self.value(node.elt)))
+        end = tree.name()
 
-        return tree.block(first, self._each(node, add), tree.get(result))
+        def add() -> Node:
+            step = tree.set(result, tree.call(operation, tree.get(result), self.value(node.elt)))
+            if operation not in ("any", "all") or not isinstance(node, ast.GeneratorExp):
+                return step
+            is_settled = tree.get(result) if operation == "any" else self._not(tree.get(result))
+            return tree.block(step, tree.when(is_settled, tree.node("leave", end)))
+
+        return tree.block(first, tree.node("scope", end, self._each(node, add)), tree.get(result))
 
     def _joinedstr(self, node: ast.JoinedStr) -> Node:
         result = self.tree.const("")

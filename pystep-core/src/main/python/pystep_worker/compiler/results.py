@@ -41,11 +41,7 @@ class Results(Statements):
         plans = []
         for _, record, values in self._results:
             # Only now are all the keys known that a loop may have set by then.
-            held = (
-                {key: self.tree.node("peek", record.variable(key)) for key in record.written}
-                if record
-                else {}
-            )
+            held = {key: self._held(record, key) for key in record.written} if record else {}
             values = {**held, **values}
             plan = match(list(values), bool(record and record.fields is not None))
             plans.append(
@@ -65,6 +61,12 @@ class Results(Statements):
             node += [filled.get(name) or self.tree.node("unbound") for name in fields]
         first = [node for record in (self.row, *self._own) for node in record.start()]
         return self.tree.block(*first, body), list(fields), passed.pop()
+
+    def _held(self, record: Record, key: str) -> Node:
+        # A result that lacks an input's field may keep it, or be an error. Any other is null.
+        return self.tree.node(
+            "get" if key in (self.row.fields or ()) else "peek", record.variable(key)
+        )
 
     def emit(self, record: Record | None, values: dict[str, Node]) -> Node:
         # Also a value that is dropped is computed, since it might raise.

@@ -73,6 +73,10 @@ class Statements(Expressions):
             return self.effect(node.value)
         if isinstance(node, ast.Return):
             return tree.block(self.returned(node.value), tree.node("leave", self.end))
+        # Outside a function, an annotation is evaluated.
+        is_evaluated = isinstance(node, ast.AnnAssign) and self.names.changing and not self._callers
+        if is_evaluated and not self.names.is_constant(node.annotation):  # type: ignore[attr-defined]
+            raise refusal(node)
         if isinstance(node, (ast.Assign, ast.AnnAssign)) and node.value:
             targets: Any = node.targets if isinstance(node, ast.Assign) else [node.target]
             return self.assignment(node, targets, node.value)
@@ -98,8 +102,7 @@ class Statements(Expressions):
         """A row that raises goes to CPython. What it runs there must be as simple as the rest."""
         tree = self.tree
         if isinstance(node, ast.Raise):
-            error = node.exc.args if isinstance(node.exc, ast.Call) else []
-            self._require_quiet(error)
+            self._require_quiet(filter(None, [node.exc, node.cause]))
             return tree.node("fall_back")
         if isinstance(node, ast.Assert):
             self._require_quiet(filter(None, [node.msg]))
@@ -112,9 +115,16 @@ class Statements(Expressions):
 
     def _require_quiet(self, messages: Iterable[ast.expr]) -> None:
         for node in (node for each in messages for node in ast.walk(each)):
-            name = ast.unparse(node.func) if isinstance(node, ast.Call) else "repr"
-            if name not in ("repr", "type") and not name.endswith(".format"):
-                self.value(node)
+            if isinstance(node, ast.Call) and getattr(node.func, "attr", "") != "format":
+                called = (
+                    self.names.constant(node.func) if self.names.is_constant(node.func) else len
+                )
+                is_error = isinstance(called, type) and issubclass(called, BaseException)
+                is_plain = is_error and FunctionType not in map(
+                    type, (called.__init__, called.__new__)
+                )
+                if not is_plain and called not in (repr, type):
+                    self.value(node)
 
     def effect(self, node: ast.expr) -> Node:
         is_comment = isinstance(node, ast.Constant)

@@ -19,6 +19,7 @@ from pystep_worker.script import Script
 from pystep_worker.structures import Unpacked
 from pystep_worker.variables import Variables
 
+_MOST_LEVELS = 200
 # Inference keeps these types whatever values of their class a script gives.
 _HOLD_ALL = ("boolean", "integer", "double", "string", "date", "timestamp")
 
@@ -28,8 +29,9 @@ def translate(script: Script, step: dict[str, Any], variables: Variables | None)
         return _Translation(script, step).of(variables)
     except Refusal as refusal:
         return {"refusal": str(refusal)}
-    except RecursionError:
-        return {"refusal": "it is nested too deeply"}
+    except Exception as error:
+        # The script runs as well without.
+        return {"refusal": f"the compiler cannot follow it ({type(error).__name__})"}
 
 
 class _Translation:
@@ -63,7 +65,7 @@ class _Translation:
 
     def _function(self) -> Any:
         step, tree, namespace = self._step, self._tree, self._script.namespace
-        for hook in filter(namespace.get, ("init", "shutdown")):
+        for hook in filter(namespace.__contains__, ("init", "shutdown")):
             raise Refusal(f"the script has `{hook}`")
         definition = self._definition_of(namespace.get("process"))
         if not definition or len(definition.args.args) != 1:
@@ -132,7 +134,10 @@ class _Translation:
 
 
 def _flat(node: Node) -> Sequence[Node]:
-    nodes = [node]
-    for each in nodes:
-        nodes += each[3:]
+    nodes, level = [], [node]
+    for _ in range(_MOST_LEVELS):
+        nodes += level
+        level = [child for each in level for child in each[3:]]
+    if level:
+        raise Refusal("it is too long, or nested too deeply")
     return nodes

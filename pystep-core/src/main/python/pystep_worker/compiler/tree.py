@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ast
 import math
+import re
 from datetime import date, datetime
 from typing import Any
 
 #: The kind, the script's line, a value, and the children.
 Node = list[Any]
 
-_MOST_ENTRIES = 500_000
+_MOST_ENTRIES = 200_000
+_BEYOND = re.compile("[^\0-\ud7ff\ue000-\uffff]")
 
 
 class Refusal(Exception):
@@ -32,7 +34,7 @@ def scalar(value: Any) -> list[Any] | None:
         return ["INT", value]
     if cls is float:
         return ["FLOAT", value.hex() if math.isfinite(value) else str(value)]
-    if cls is str and all(c < "\ud800" or "\ue000" <= c <= "\uffff" for c in value):
+    if cls is str and (value.isascii() or not _BEYOND.search(value)):
         return ["STR", value]
     if cls is date or (cls is datetime and value.tzinfo is None):
         return ["DATE" if cls is date else "TIMESTAMP", value.isoformat()]
@@ -45,7 +47,8 @@ class Builder:
     def __init__(self) -> None:
         self.line = 1
         self.tables: list[list[Any]] = []
-        self._count = 0
+        self._made: dict[tuple[int, str], tuple[int, Any]] = {}
+        self._count = self._entries = 0
 
     def node(self, kind: str, value: Any = None, *children: Node) -> Node:
         return [kind, self.line, value, *children]
@@ -84,11 +87,19 @@ class Builder:
         chosen = self.when(test, self.set(result, then), self.set(result, otherwise))
         return self.block(chosen, self.get(result))
 
-    def table(self, pairs: Any, source: ast.AST) -> int:
-        if len(pairs) > _MOST_ENTRIES:
-            raise refusal(source, f"uses a table of more than {_MOST_ENTRIES:,} entries")
-        entries = [[scalar(key), scalar(value)] for key, value in pairs]
-        if any(None in entry or entry[0] == ["FLOAT", "nan"] for entry in entries):
-            raise refusal(source, "uses a table of more than plain numbers and text")
-        self.tables.append(entries)
-        return len(self.tables) - 1
+    def table(self, whole: Any, use: str, source: ast.AST) -> int:
+        """Of a container's "members", its "items" or its "places". Each is made once."""
+        if (id(whole), use) not in self._made:
+            self._entries += len(whole)
+            if self._entries > _MOST_ENTRIES:
+                raise refusal(source, f"uses tables of more than {_MOST_ENTRIES:,} entries")
+            pairs = whole.items() if use == "items" else [(each, None) for each in whole]
+            if use == "places":
+                pairs = [*enumerate(whole), *enumerate(whole, -len(whole))]
+            entries = [[scalar(key), scalar(value)] for key, value in pairs]
+            if any(None in entry or entry[0] == ["FLOAT", "nan"] for entry in entries):
+                raise refusal(source, "uses a table of more than plain numbers and text")
+            # The container stays alive here, so that no other gets its id.
+            self._made[id(whole), use] = len(self.tables), whole
+            self.tables.append(entries)
+        return self._made[id(whole), use][0]

@@ -62,6 +62,7 @@ class CompiledTest extends Rig {
                 () -> PythonStep.row("def process(row): return {'y': row['s'].upper()}")
                         .adds("y", "string")
                         .adds("z", "date"),
+                () -> PythonStep.cell("y", "def process(row): return any(k * k > row['n'] for k in range(10**12))"),
                 () -> PythonStep.rows(explodes),
                 () -> PythonStep.rows(explodes).returns("k", "int32").returns("n", "integer"),
                 () -> PythonStep.rows("def process(row): return row if row['x'] > 3 else None")
@@ -112,6 +113,22 @@ class CompiledTest extends Rig {
         assertThat(stats.compiledRows()).isZero();
         assertThat(stats.notes())
                 .anySatisfy(note -> assertThat(note).startsWith("not compiled").contains(why));
+    }
+
+    @Test
+    void aKeyThatIsSetNowAndThenKeepsItsInputElsewhere() {
+        String script = "def process(row):\n  out = {'z': 1}\n  if row['n'] % 9: out['s'] = 'q'\n  return out";
+        PythonStep.Builder step = PythonStep.row(script).adds("z", "integer").drop("n", "x", "small", "l", ODD);
+        assertThat(outcome(step).rows.get(18_000).get(0))
+                .isNotNull()
+                .isEqualTo(outcome(step.compile(false)).rows.get(18_000).get(0));
+    }
+
+    @Test
+    void aFailedRowEndsTheRunThoughLaterOnesWouldLoopForEver() {
+        String script = "def process(row):\n  n = 11_000 - row['n']\n  x = 1 / n\n  while n: n >>= 1\n  return x";
+        assertThat(outcome(PythonStep.cell("y", script).type("double").workers(1)).failure)
+                .contains("row 11001");
     }
 
     @Test

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * Writes a typed tree as the source of a {@link Kernel}. No text of the user's gets into it: names are numbers by now, and constants
  * reach the class as objects.
  */
+@SuppressWarnings("EnumOrdinal") // A tag lasts no longer than its class.
 final class Generator {
     private static final String FALL_BACK = "throw " + Fallback.class.getName() + ".INSTANCE;";
 

@@ -8,7 +8,9 @@ import dev.pystep.internal.compiler.runtime.Kernel;
 import dev.pystep.internal.compiler.runtime.Sink;
 import dev.pystep.internal.types.ValueType;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
 import org.codehaus.commons.compiler.CompileException;
 import org.codehaus.commons.compiler.InternalCompilerException;
@@ -17,6 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A script, compiled for one input. Any thread may use it. */
 public final class Program {
+    private static final int MOST_CLASSES = 32;
+    /** By their source. A script that runs again finds its class, and what the JVM has made of that. */
+    private static final Map<String, Class<? extends Kernel>> CLASSES = new LinkedHashMap<>();
+
     private final List<String> inputs;
     private final List<String> outputs = new ArrayList<>();
     private final boolean passesInput;
@@ -34,7 +40,7 @@ public final class Program {
         passesInput = translation.path("passes").asBoolean();
         Node body = Node.of(translation.path("body"));
         Generator generator = new Generator(new Typing(body, translation.path("tables"), fields));
-        kernel = compile(generator.source(body, outputs.size()));
+        kernel = classOf(generator.source(body, outputs.size()));
         inputs = generator.inputs;
         constants = generator.constants.toArray();
         characters = new Characters(translation.path("characters"));
@@ -45,6 +51,13 @@ public final class Program {
                 tables[i].put(Sort.valueOf(entry.get(0)), Sort.valueOf(entry.get(1)));
             }
         }
+    }
+
+    private static synchronized Class<? extends Kernel> classOf(String source) {
+        if (CLASSES.size() == MOST_CLASSES && !CLASSES.containsKey(source)) {
+            CLASSES.remove(CLASSES.keySet().iterator().next());
+        }
+        return CLASSES.computeIfAbsent(source, Program::compile);
     }
 
     private static Class<? extends Kernel> compile(String source) {
@@ -60,7 +73,8 @@ public final class Program {
                     throw new Refusal("it is too long");
                 }
             }
-            throw new IllegalStateException(e);
+            // The script runs as well without.
+            throw new Refusal("the compiler cannot follow it (" + e.getMessage() + ")");
         }
     }
 

@@ -19,7 +19,7 @@ final class Typing {
     private final Function<String, ValueType> fields;
     private final List<Set<Sort>> tables = new ArrayList<>();
     private final Map<Integer, Set<Sort>> variables = new HashMap<>();
-    private final Map<Node, Set<Sort>> nodes = new IdentityHashMap<>();
+    private final IdentityHashMap<Node, Set<Sort>> nodes = new IdentityHashMap<>();
     private boolean changed;
     private @Nullable Refusal refusal;
 

@@ -19,6 +19,7 @@ final class Compilation {
     /** CPython is done with fewer rows before the compiler has been loaded. */
     private static final long FEWEST_ROWS = 10_000;
 
+    private static final long MOST_NANOS_A_ROW = 1_000_000_000;
     private static final int MOST_BATCHES_SKIPPED = 64;
 
     private final StepWorkers.Loaded step;
@@ -35,8 +36,9 @@ final class Compilation {
 
     Compilation(StepWorkers.Loaded step) {
         this.step = step;
+        long timeout = step.plan().spec().errors().timeout().toNanos();
         limits = new Kernel.Limits(
-                step.plan().spec().errors().timeout().isZero() ? Long.MAX_VALUE : 100_000, new AtomicBoolean());
+                timeout == 0 ? MOST_NANOS_A_ROW : Math.min(timeout / 10, MOST_NANOS_A_ROW), new AtomicBoolean());
         refusal = step.whySequential();
     }
 

@@ -105,9 +105,9 @@ final class CompiledBatch {
     private boolean probe(Program program, List<Input> inputs) throws WorkerDied {
         Kernel kernel = program.bind(
                 inputs, program.outputs().stream().map(name -> new Probe()).toList(), compilation.limits());
-        kernel.probe(task.rows);
+        boolean isWhole = kernel.probe(task.rows);
         throwIfCancelled();
-        if (!compilation.observe(task.rows, kernel.fallbacks().cardinality())) {
+        if (!compilation.observe(task.rows, isWhole ? kernel.fallbacks().cardinality() : task.rows) || !isWhole) {
             return false;
         }
         kernel.witnesses().or(kernel.fallbacks());

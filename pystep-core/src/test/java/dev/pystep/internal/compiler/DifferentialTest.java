@@ -61,6 +61,7 @@ class DifferentialTest {
                                     name, first.path("fields").path(name).asText())));
                 } catch (Refusal e) {
                     tally.merge("scripts refused", 1L, Long::sum);
+                    assertThat(e).as("seed %s", each.path("seed")).hasMessageNotContaining("cannot follow");
                 } catch (RuntimeException e) {
                     differences.add("seed " + each.path("seed") + ": " + e);
                 }
@@ -90,7 +91,8 @@ class DifferentialTest {
                     }
                     return 0L;
                 });
-        Kernel kernel = program.bind(inputs, List.of(sink), new Kernel.Limits(Long.MAX_VALUE, new AtomicBoolean()));
+        Kernel kernel = program.bind(
+                inputs, List.of(sink), new Kernel.Limits(TimeUnit.MINUTES.toNanos(1), new AtomicBoolean()));
         int rows = kernel.run(0, each.path("results").size());
         for (int row = 0, result = 0; row < rows; row++) {
             List<Object> found = new ArrayList<>();

@@ -76,7 +76,7 @@ final class Binding {
     private void requireRoom(Object value, ValueType type) {
         int nanos = value instanceof TemporalAccessor time && time.isSupported(ChronoField.NANO_OF_SECOND)
                 ? time.get(ChronoField.NANO_OF_SECOND)
-                : value instanceof Duration span ? span.getNano() : 0;
+                : value instanceof Duration span ? span.toNanosPart() : 0;
         String text = column.holdsDigits() || column.length() > 0 ? ValueTexts.of(value, type) : "";
         BigDecimal digits = column.holdsDigits() && NUMBER.matcher(text).matches()
                 ? new BigDecimal(text.strip())

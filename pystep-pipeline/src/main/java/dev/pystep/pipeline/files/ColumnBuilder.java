@@ -190,7 +190,7 @@ final class ColumnBuilder {
                 ByteBuffer.wrap(text, 0, length));
         VectorReader.read(parts.iterator(), cells.type, rows, Integer.MAX_VALUE, target);
         Arrays.fill(validity, (byte) 0);
-        Arrays.fill(values.array(), 0, size, (byte) 0);
+        Arrays.fill(values.array(), values.arrayOffset(), values.arrayOffset() + size, (byte) 0);
         length = rows = 0;
         anyNull = false;
     }

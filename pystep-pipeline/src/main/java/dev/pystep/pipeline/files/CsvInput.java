@@ -1,18 +1,26 @@
 package dev.pystep.pipeline.files;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 
 /** Delimited text and sheets. One pass checks every line and decides each column's type; {@link CsvBatches} makes the next. */
 final class CsvInput {
+    /** Past this size two threads share the typing of a file. */
+    private static final long BYTES_FOR_ONE = 1 << 20;
+
     private final Place place;
     private final FormatOptions options;
     private final MalformedLines malformed;
@@ -60,25 +68,67 @@ final class CsvInput {
                 throw new IOException("its fields " + file.header + " are not those of "
                         + parts.get(0).plan().file().label() + ", " + header);
             }
-            BitSet left = new BitSet();
-            for (long at = 0; file.next(); at++) {
-                String problem = file.isBlank() ? null : problem(file);
-                if (problem == null) {
-                    rows++;
-                    addCells(file);
-                } else {
-                    malformed.add(
-                            plan.file().label(),
-                            file.records.line(),
-                            problem,
-                            () -> file.texts.escaped(file.records.written()));
-                    left.set(Math.toIntExact(at));
-                }
+            // Without an error output a bad line ends the run, so a second reader need not know of any.
+            int own = place.errorOutput() == null && Files.size(plan.file().path()) > BYTES_FOR_ONE
+                    ? shapes.length / 3
+                    : shapes.length;
+            FutureTask<Void> rest = new FutureTask<>(() -> {
+                addColumns(plan, own);
+                return null;
+            });
+            if (own < shapes.length) {
+                new Thread(rest, "pystep-typing").start();
             }
-            parts.add(new CsvBatches.Part(plan, left));
-            skippedAbove += file.headerLine - 1;
-            skippedBlank += file.skippedBlank;
+            try {
+                checkRows(file, plan, own);
+                if (own < shapes.length) {
+                    rest.get();
+                }
+            } catch (ExecutionException e) {
+                throw Failures.rethrown(Objects.requireNonNull(e.getCause()));
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new InterruptedIOException();
+            } finally {
+                rest.cancel(true);
+            }
         }
+    }
+
+    /** Types the columns from this one on. */
+    private void addColumns(CsvRows.Plan plan, int first) throws IOException {
+        try (CsvRows file = new CsvRows(plan)) {
+            while (!Thread.currentThread().isInterrupted()
+                    && file.next()
+                    && (file.isBlank() || file.records.count() == shapes.length)) {
+                addCells(file, first, shapes.length);
+            }
+        }
+    }
+
+    /** Checks every line, and types so many of the first columns. */
+    private void checkRows(CsvRows file, CsvRows.Plan plan, int columns) throws IOException {
+        BitSet left = new BitSet();
+        for (long at = 0; file.next(); at++) {
+            String problem = file.isBlank() ? null : problem(file);
+            if (problem == null) {
+                rows++;
+                addCells(file, 0, columns);
+                for (int i = 0; allQuoted && !file.isBlank() && i < shapes.length; i++) {
+                    allQuoted = file.records.isQuoted(i);
+                }
+            } else {
+                malformed.add(
+                        plan.file().label(),
+                        file.records.line(),
+                        problem,
+                        () -> file.texts.escaped(file.records.written()));
+                left.set(Math.toIntExact(at));
+            }
+        }
+        parts.add(new CsvBatches.Part(plan, left));
+        skippedAbove += file.headerLine - 1;
+        skippedBlank += file.skippedBlank;
     }
 
     private void start(List<String> first, char usualMark) {
@@ -122,10 +172,9 @@ final class CsvInput {
         return null;
     }
 
-    private void addCells(CsvRows file) {
+    private void addCells(CsvRows file, int first, int end) {
         CsvRecords record = file.records;
-        for (int i = 0; !file.isBlank() && i < shapes.length; i++) {
-            allQuoted &= record.isQuoted(i);
+        for (int i = first; !file.isBlank() && i < end; i++) {
             if (!nulls.has(record, i)) {
                 shapes[i].add(record.bytes(i), record.from(i), record.to(i), record.isQuoted(i));
             }

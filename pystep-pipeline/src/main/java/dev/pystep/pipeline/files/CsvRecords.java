@@ -36,7 +36,7 @@ final class CsvRecords {
 
         /** A line of nothing but delimiters, or of nothing but spaces. */
         boolean isBlank(int width) {
-            return cells.size() == 1 && width > 1
+            return (cells.size() == 1 && width > 1)
                     ? filled() == 0
                     : cells.stream().allMatch(Objects::isNull);
         }

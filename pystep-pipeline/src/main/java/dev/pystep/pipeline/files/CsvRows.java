@@ -22,7 +22,7 @@ final class CsvRows implements Closeable {
                 ByteArrayOutputStream sample = new ByteArrayOutputStream();
                 for (int count = 0; sample.size() < CsvHead.SAMPLE_BYTES && count < 1000 && lines.nextLine(); count++) {
                     ByteBuffer line = lines.written();
-                    sample.write(line.array(), line.position(), line.remaining());
+                    sample.write(line.array(), line.arrayOffset() + line.position(), line.remaining());
                     sample.write('\n');
                 }
                 return new Plan(

@@ -77,7 +77,10 @@ final class JsonInput {
                 String problem =
                         !lines.isAscii() && !texts.isValid(lines.written()) ? Texts.NOT_VALID : problemOf(line);
                 if (problem == null) {
-                    addRecords(JSON.createParser(line.array(), line.position(), line.remaining()), to, written);
+                    addRecords(
+                            JSON.createParser(line.array(), line.arrayOffset() + line.position(), line.remaining()),
+                            to,
+                            written);
                 } else {
                     malformed.add(file.label(), lines.line(), problem, () -> texts.escaped(line));
                 }
@@ -97,7 +100,7 @@ final class JsonInput {
 
     /** A trial, since a record that fails halfway would have left its mark on the types. */
     private @Nullable String problemOf(ByteBuffer line) throws IOException {
-        try (JsonParser from = JSON.createParser(line.array(), line.position(), line.remaining());
+        try (JsonParser from = JSON.createParser(line.array(), line.arrayOffset() + line.position(), line.remaining());
                 JsonGenerator nowhere = JSON.createGenerator(OutputStream.nullOutputStream())) {
             JsonShape trial = new JsonShape(place.options());
             while (from.nextToken() != null) {

@@ -127,11 +127,11 @@ final class SheetOutput {
                 ? Duration.between(SheetInput.DAY_ZERO, moment)
                 : value instanceof LocalTime time ? Duration.ofNanos(time.toNanoOfDay()) : (Duration) value;
         refuseIf(
-                span.getNano() % 1_000_000 != 0,
+                span.toNanosPart() % 1_000_000 != 0,
                 "is finer than the milliseconds that a sheet holds. Round it, or make it text, in the script");
         refuseIf(
                 span.isNegative(), "is a negative duration, which a sheet cannot show. Make it a number in the script");
-        String clock = span.getNano() == 0 ? ":mm:ss" : ":mm:ss.000";
+        String clock = span.toNanosPart() == 0 ? ":mm:ss" : ":mm:ss.000";
         sheet.value(row, column, span.toMillis() / 86_400_000.0);
         sheet.style(row, column)
                 .format(

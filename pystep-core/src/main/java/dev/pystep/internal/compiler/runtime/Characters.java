@@ -5,7 +5,9 @@ import static dev.pystep.internal.compiler.runtime.Fallback.unless;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** The methods of text that depend on Unicode, by the tables of the user's own interpreter. */
 public final class Characters {
@@ -22,10 +24,12 @@ public final class Characters {
     private static final int TITLE = 1 << 8;
     private static final int CASED = UPPER | LOWER | TITLE;
 
+    private static final char SEVERAL = Character.MIN_SURROGATE;
+
     private final char[] flags;
-    private final String[] upper;
-    private final String[] lower;
-    private final String[] title;
+    private final Mapping upper;
+    private final Mapping lower;
+    private final Mapping title;
 
     /** A script that calls no method comes without tables. */
     public Characters(JsonNode tables) {
@@ -36,17 +40,31 @@ public final class Characters {
                 flags[each] = (char) (flags[each] | (answers.charAt(each) - '0') << test);
             }
         }
-        upper = mapping(tables.path("upper"));
-        lower = mapping(tables.path("lower"));
-        title = mapping(tables.path("title"));
+        upper = new Mapping(tables.path("upper"));
+        lower = new Mapping(tables.path("lower"));
+        title = new Mapping(tables.path("title"));
     }
 
-    private static String[] mapping(JsonNode changes) {
-        String[] table = new String[changes.isEmpty() ? 0 : 1 << 16];
-        changes.properties()
-                .forEach(change ->
-                        table[change.getKey().charAt(0)] = change.getValue().asText());
-        return table;
+    /** What each character becomes: one other, or where that is {@link #SEVERAL}, some text. */
+    private static final class Mapping {
+        final char[] single;
+        final Map<Character, String> several = new HashMap<>();
+
+        Mapping(JsonNode changes) {
+            single = new char[changes.isEmpty() ? 0 : 1 << 16];
+            for (int each = 0; each < single.length; each++) {
+                single[each] = (char) each;
+            }
+            for (Map.Entry<String, JsonNode> change : changes.properties()) {
+                char from = change.getKey().charAt(0);
+                String to = change.getValue().asText();
+                // A sigma's lower case depends on its place in the word, so that gets no entry.
+                single[from] = to.length() == 1 && from != 'Σ' ? to.charAt(0) : SEVERAL;
+                if (to.length() > 1) {
+                    several.put(from, to);
+                }
+            }
+        }
     }
 
     private boolean is(char character, int test) {
@@ -170,21 +188,19 @@ public final class Characters {
     }
 
     /** By the first table at the start, of the text or of each word, and by the second elsewhere. */
-    private String changed(String text, String[] first, String[] others, boolean byWord) {
+    private String changed(String text, Mapping first, Mapping others, boolean byWord) {
         char[] result = new char[text.length()];
         int length = 0;
         boolean starts = true;
         for (int at = 0; at < text.length(); at++) {
             char each = text.charAt(at);
-            String other = (starts ? first : others)[each];
-            if (other == null) {
-                result[length++] = each;
-            } else if (other.length() == 1) {
-                // A sigma's lower case depends on its place in the word.
-                unless(each != 'Σ');
-                result[length++] = other.charAt(0);
+            Mapping mapping = starts ? first : others;
+            result[length] = mapping.single[each];
+            if (result[length] != SEVERAL) {
+                length++;
             } else {
-                unless(text.length() < 10_000);
+                String other = mapping.several.getOrDefault(each, "");
+                unless(!other.isEmpty() && text.length() < 10_000);
                 result = Arrays.copyOf(result, result.length + other.length());
                 other.getChars(0, other.length(), result, length);
                 length += other.length();

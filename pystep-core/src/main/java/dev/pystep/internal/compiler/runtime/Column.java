@@ -12,6 +12,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoField;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -145,7 +146,7 @@ public final class Column implements Sink {
     @Override
     public void put(int at, LocalDateTime value) {
         if (kind == Kind.TIMESTAMP && type.nanos() == 1000) {
-            putBits(at, 1_000_000 * value.toEpochSecond(ZoneOffset.UTC) + value.getNano() / 1000);
+            putBits(at, 1_000_000 * value.toEpochSecond(ZoneOffset.UTC) + value.get(ChronoField.MICRO_OF_SECOND));
         } else {
             put(at, asText(Dates.iso(value)));
         }

@@ -4,6 +4,7 @@ import static dev.pystep.internal.compiler.runtime.Fallback.unless;
 
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.time.temporal.ChronoField;
 
 /** Dates, and timestamps without a zone. */
 public final class Dates {
@@ -56,7 +57,7 @@ public final class Dates {
 
     @Python(".microsecond")
     public static long microsecond(LocalDateTime value) {
-        return value.getNano() / 1000;
+        return value.get(ChronoField.MICRO_OF_SECOND);
     }
 
     @Python(".isoweekday()")
@@ -96,7 +97,7 @@ public final class Dates {
 
     @Python(".isoformat()")
     public static String iso(LocalDateTime value) {
-        return iso(date(value)) + "T" + strftime(value, value.getNano() == 0 ? "%H:%M:%S" : "%H:%M:%S.%f");
+        return iso(date(value)) + "T" + strftime(value, microsecond(value) == 0 ? "%H:%M:%S" : "%H:%M:%S.%f");
     }
 
     @Python("str")

@@ -56,11 +56,8 @@ public final class Input {
         int length = values.getInt(4 * row + 4) - start;
         Fallback.unless(length <= Strings.MOST_CHARACTERS);
         String value = new String(text.array(), text.arrayOffset() + start, length, StandardCharsets.UTF_8);
-        for (int at = 0; at < value.length(); at++) {
-            char each = value.charAt(at);
-            // The second stands for bytes that are not valid.
-            Fallback.unless(each < Character.MIN_SURROGATE || (!Character.isSurrogate(each) && each != '\uFFFD'));
-        }
+        // U+FFFD stands for bytes that are not valid. For most text neither test has to look at a character.
+        Fallback.unless(value.indexOf('\uFFFD') < 0 && value.codePointCount(0, value.length()) == value.length());
         return value;
     }
 

@@ -13,10 +13,12 @@ public abstract class Kernel {
     private static final long FULL_BYTES = 8 << 20;
 
     /**
-     * @param turns of all the loops of one row, after which it goes to CPython, where it can be timed
+     * When a pass must leave off.
+     *
+     * @param nanos for the loops of one row. Then it goes to CPython, which can time it out, and the pass ends
      * @param cancelled ends the pass
      */
-    public record Limits(long turns, AtomicBoolean cancelled) {}
+    public record Limits(long nanos, AtomicBoolean cancelled) {}
 
     protected Input[] inputs;
     protected Sink[] sinks;
@@ -24,7 +26,9 @@ public abstract class Kernel {
     protected ConstantTable[] tables;
     protected Characters characters;
     private Limits limits;
-    private long turnsLeft;
+    private long turns;
+    private long rowBegan;
+    private boolean overdue;
     private int[] sources = {};
     private int results;
     private int resultsBefore;
@@ -54,10 +58,10 @@ public abstract class Kernel {
 
     protected abstract int rows(int first, int end);
 
-    /** Runs all rows into {@link Probe}s, for their {@link #witnesses}. */
-    public final void probe(int rows) {
+    /** Runs all rows into {@link Probe}s, for their {@link #witnesses}. False if the pass has ended early. */
+    public final boolean probe(int rows) {
         probes = true;
-        run(0, rows);
+        return run(0, rows) == rows;
     }
 
     /** Runs rows until there are results enough for one piece, and gives the row after the last. */
@@ -76,7 +80,7 @@ public abstract class Kernel {
     /** Whether to go on with the next row. */
     protected final boolean begin() {
         resultsBefore = results;
-        turnsLeft = limits.turns;
+        turns = 0;
         return --rowsToCheck > 0 || hasRoom();
     }
 
@@ -84,7 +88,7 @@ public abstract class Kernel {
         long bytes = bytes();
         // Small results are not worth a look at each row.
         rowsToCheck = bytes < 1024L * results ? 16 : 0;
-        return results < FULL_RESULTS && bytes < FULL_BYTES && !limits.cancelled.get();
+        return results < FULL_RESULTS && bytes < FULL_BYTES && !overdue && !limits.cancelled.get();
     }
 
     private long bytes() {
@@ -96,8 +100,18 @@ public abstract class Kernel {
     }
 
     protected final boolean turn() {
-        Fallback.unless(--turnsLeft > 0 && !limits.cancelled.get());
+        if ((++turns & 31) == 0) {
+            checkTime();
+        }
         return true;
+    }
+
+    private void checkTime() {
+        long now = System.nanoTime();
+        rowBegan = turns == 32 ? now : rowBegan;
+        overdue = now - rowBegan > limits.nanos || limits.cancelled.get();
+        rowsToCheck = overdue ? 0 : rowsToCheck;
+        Fallback.unless(!overdue);
     }
 
     /** The place of a further result of this row. */

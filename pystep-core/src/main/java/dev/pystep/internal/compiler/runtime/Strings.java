@@ -109,7 +109,7 @@ public final class Strings {
     /** To a list that is still being made. */
     @Python("append")
     public static List<String> append(List<String> items, String item) {
-        unless(items.size() < 100_000 && item.length() < 10_000);
+        requireModest((items.size() + 1L) * (item.length() + 16));
         items.add(item);
         return items;
     }
