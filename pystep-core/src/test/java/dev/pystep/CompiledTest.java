@@ -119,9 +119,7 @@ class CompiledTest extends Rig {
     void aKeyThatIsSetNowAndThenKeepsItsInputElsewhere() {
         String script = "def process(row):\n  out = {'z': 1}\n  if row['n'] % 9: out['s'] = 'q'\n  return out";
         PythonStep.Builder step = PythonStep.row(script).adds("z", "integer").drop("n", "x", "small", "l", ODD);
-        assertThat(outcome(step).rows.get(18_000).get(0))
-                .isNotNull()
-                .isEqualTo(outcome(step.compile(false)).rows.get(18_000).get(0));
+        assertThat(outcome(step).rows).isNotEmpty().isEqualTo(outcome(step.compile(false)).rows);
     }
 
     @Test

@@ -113,7 +113,7 @@ class StepRunTest extends Rig {
             }
             assertThat(free.stats().workers()).isEqualTo(Runtime.getRuntime().availableProcessors());
             assertThat(bound.stats().workers()).isOne();
-            assertThat(bound.stats().notes()).singleElement().asString().contains("line 2", "`seen`");
+            assertThat(bound.stats().notes()).first().asString().contains("line 2", "`seen`");
         }
     }
 

@@ -113,8 +113,8 @@ final class CompiledBatch {
         kernel.witnesses().or(kernel.fallbacks());
         int[] rows = kernel.witnesses().stream().toArray();
         if (rows.length > 0) {
-            try (BufferAllocator allocator = new RootAllocator();
-                    Fallbacks some = new Fallbacks(rows, task.rows, allocator)) {
+            try (BufferAllocator allocator = new RootAllocator()) {
+                Fallbacks some = new Fallbacks(rows, task.rows, allocator);
                 ask(some, piece -> {
                     boolean apart = isApart(piece);
                     int start = some.rowAt(piece.start());
@@ -172,8 +172,8 @@ final class CompiledBatch {
     }
 
     private void weave(CompiledResults results, int[] rows, int end) throws WorkerDied {
-        try (BufferAllocator allocator = new RootAllocator();
-                Fallbacks some = new Fallbacks(rows, end, allocator)) {
+        try (BufferAllocator allocator = new RootAllocator()) {
+            Fallbacks some = new Fallbacks(rows, end, allocator);
             ask(some, piece -> {
                 boolean apart = isApart(piece);
                 int start = some.rowAt(piece.start());
@@ -194,7 +194,7 @@ final class CompiledBatch {
     private void ask(Fallbacks some, Consumer<Piece> pieces) throws WorkerDied {
         List<ByteBuffer> parts = new ArrayList<>(request.parts().subList(0, leadingParts));
         parts.set(0, Parts.allocate(Integer.BYTES).putInt(0, some.count()));
-        columns.forEach((position, column) -> some.select(position, typeAt(position), column, task.rows, parts));
+        columns.forEach((position, column) -> some.select(typeAt(position), column, task.rows, parts));
         try {
             lane.exchange(new Message(request.kind(), parts), some.count(), false, pieces);
         } catch (WorkerDied died) {

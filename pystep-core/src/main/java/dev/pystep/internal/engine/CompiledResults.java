@@ -7,6 +7,7 @@ import dev.pystep.internal.columns.Runs;
 import dev.pystep.internal.columns.Splice;
 import dev.pystep.internal.columns.VectorReader;
 import dev.pystep.internal.columns.VectorWriter;
+import dev.pystep.internal.columns.Vectors;
 import dev.pystep.internal.compiler.Program;
 import dev.pystep.internal.compiler.Refusal;
 import dev.pystep.internal.compiler.runtime.Column;
@@ -16,6 +17,7 @@ import dev.pystep.internal.types.ValueType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
@@ -25,7 +27,6 @@ import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.FieldVector;
-import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 
 /** The results of one pass of a compiled script, and the pieces that they make: alone, or woven with a worker's. */
@@ -91,9 +92,8 @@ final class CompiledResults {
     /** For rows of which none fell back. */
     Piece alone(int start, int end, boolean last) {
         if (next > 0 || (count > 0 && sources[count - 1] >= end)) {
-            try (BufferAllocator allocator = new RootAllocator();
-                    Fallbacks none = new Fallbacks(new int[0], end, allocator)) {
-                return woven(start, end, last, null, none);
+            try (BufferAllocator allocator = new RootAllocator()) {
+                return woven(start, end, last, null, new Fallbacks(new int[0], end, allocator));
             }
         }
         List<ByteBuffer> parts =
@@ -107,6 +107,7 @@ final class CompiledResults {
     Piece woven(int start, int end, boolean last, @Nullable Piece piece, Fallbacks some) {
         int[] theirs = piece == null ? new int[0] : piece.sourceRows().places();
         Runs order = new Runs();
+        int[] places = new int[theirs.length];
         IntStream.Builder rows = IntStream.builder();
         for (int at = 0; at <= theirs.length; at++) {
             int before = at < theirs.length ? some.rowAt(theirs[at]) : end;
@@ -115,32 +116,55 @@ final class CompiledResults {
                 rows.add(sources[next]);
             }
             if (at < theirs.length) {
+                places[at] = order.rows();
                 order.add(1, at, 1);
                 rows.add(before);
             }
         }
-        List<ByteBuffer> parts = new ArrayList<>(List.of(integers(rows.build().toArray(), order.rows()), origins));
+        ByteBuffer mixed = ByteBuffer.wrap(origins.array().clone());
+        List<ByteBuffer> parts = new ArrayList<>(List.of(integers(rows.build().toArray(), order.rows()), mixed));
         Iterator<ByteBuffer> given = piece == null ? Collections.emptyIterator() : piece.columnParts();
         for (int i = 0; i < output.columns().size() && order.rows() > 0; i++) {
-            Output.Column column = output.columns().get(i);
-            Field field = column.type().field();
-            try (FieldVector ours = field.createVector(some.allocator());
-                    FieldVector others = field.createVector(some.allocator());
-                    FieldVector both = field.createVector(some.allocator())) {
+            ValueType type = output.columns().get(i).type();
+            try (FieldVector ours = type.field().createVector(some.allocator());
+                    FieldVector others = type.field().createVector(some.allocator());
+                    FieldVector both = type.field().createVector(some.allocator())) {
+                BitSet kept = piece == null || theirs.length == 0 ? new BitSet() : read(piece, given, i, others);
                 Column computed = columns.get(i);
-                if (piece != null && theirs.length > 0 && (computed != null || piece.origin(i) != Piece.Origin.KEPT)) {
-                    output.fill(piece, piece.sourceRows(), given, i, () -> some.field(column.position()), others);
+                if (computed == null) {
+                    continue;
                 }
-                if (computed != null) {
-                    VectorReader.read(computed.parts(count).iterator(), column.type(), count, Integer.MAX_VALUE, ours);
-                    Splice.copy(List.of(ours, others), order, both);
-                    VectorWriter.write(both, column.type(), true, parts);
+                if (!kept.isEmpty()) {
+                    BitSet bits = new BitSet();
+                    kept.get(0, places.length).stream().forEach(at -> bits.set(places[at]));
+                    parts.add(Parts.bitmap(order.rows(), bits::get));
+                    mixed.put(i, (byte) 'm');
                 }
+                VectorReader.read(computed.parts(count).iterator(), type, count, Integer.MAX_VALUE, ours);
+                Splice.copy(List.of(ours, others), order, both);
+                VectorWriter.write(both, type, true, parts);
             }
         }
         parts.replaceAll(part -> part.duplicate().order(ByteOrder.LITTLE_ENDIAN));
         return Piece.ofResults(
                 start, end, order.rows(), last, piece, piece == null ? List.of() : some.failuresOf(piece), parts);
+    }
+
+    /** Reads the worker's values of one field, and gives the results that keep the input's value instead. */
+    private BitSet read(Piece piece, Iterator<ByteBuffer> parts, int field, FieldVector values) {
+        BitSet kept = piece.origin(field) == Piece.Origin.MIXED ? BitSet.valueOf(parts.next()) : new BitSet();
+        if (piece.origin(field) == Piece.Origin.KEPT) {
+            kept.set(0, piece.results());
+            Vectors.fillWithNulls(values, piece.results());
+        } else {
+            VectorReader.read(
+                    parts,
+                    output.columns().get(field).type(),
+                    piece.results(),
+                    piece.message().size(),
+                    values);
+        }
+        return kept;
     }
 
     private static ByteBuffer integers(int[] values, int count) {

@@ -8,19 +8,15 @@ import dev.pystep.internal.types.ValueType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
 
 /** Those rows of a batch that go to a worker after all, as a batch of their own. */
-final class Fallbacks implements AutoCloseable {
+final class Fallbacks {
     private final int[] rows;
     private final int end;
     private final BufferAllocator allocator;
-    private final Map<Integer, FieldVector> fields = new HashMap<>();
 
     /** They are among the rows up to {@code end}. */
     Fallbacks(int[] rows, int end, BufferAllocator allocator) {
@@ -50,12 +46,11 @@ final class Fallbacks implements AutoCloseable {
     }
 
     /** Adds the parts of these rows of a field, from its parts for so many. */
-    void select(int position, ValueType type, List<ByteBuffer> all, int count, List<ByteBuffer> parts) {
+    void select(ValueType type, List<ByteBuffer> all, int count, List<ByteBuffer> parts) {
         Runs runs = new Runs();
         Arrays.stream(rows).forEach(row -> runs.add(0, row, 1));
-        FieldVector chosen = type.field().createVector(allocator);
-        fields.put(position, chosen);
-        try (FieldVector whole = type.field().createVector(allocator)) {
+        try (FieldVector whole = type.field().createVector(allocator);
+                FieldVector chosen = type.field().createVector(allocator)) {
             VectorReader.read(
                     all.stream()
                             .map(part -> part.duplicate().order(ByteOrder.LITTLE_ENDIAN))
@@ -65,17 +60,7 @@ final class Fallbacks implements AutoCloseable {
                     Integer.MAX_VALUE,
                     whole);
             Splice.copy(List.of(whole), runs, chosen);
+            VectorWriter.write(chosen, type, false, parts);
         }
-        VectorWriter.write(chosen, type, false, parts);
-    }
-
-    /** Of a field that was selected. */
-    FieldVector field(int position) {
-        return Objects.requireNonNull(fields.get(position));
-    }
-
-    @Override
-    public void close() {
-        fields.values().forEach(FieldVector::close);
     }
 }

@@ -13,7 +13,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
-import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
@@ -85,18 +84,18 @@ final class Output {
             if (i == columns.size() || piece.results() == 0) {
                 Vectors.fillWithNulls(target, piece.results());
             } else {
-                fill(piece, sources, parts, i, () -> own(columns.get(i), input), target);
+                fill(piece, sources, parts, i, input, target);
             }
         });
     }
 
     /** Fills one field, from the next of the piece's parts and from the input's field of its name. */
-    void fill(
+    private void fill(
             Piece piece,
             Runs sources,
             Iterator<ByteBuffer> parts,
             int field,
-            Supplier<FieldVector> own,
+            VectorSchemaRoot input,
             FieldVector target) {
         Column column = columns.get(field);
         try {
@@ -104,8 +103,8 @@ final class Output {
                 case NEW ->
                     VectorReader.read(
                             parts, column.type, piece.results(), piece.message().size(), target);
-                case KEPT -> Splice.copy(List.of(own.get()), sources, target);
-                case MIXED -> mix(piece, parts, column, own.get(), target);
+                case KEPT -> Splice.copy(List.of(own(column, input)), sources, target);
+                case MIXED -> mix(piece, parts, column, own(column, input), target);
             }
         } catch (IndexOutOfBoundsException | NoSuchElementException | ArithmeticException e) {
             throw VectorReader.malformed();
