@@ -21,6 +21,7 @@
   <modules>
     <module>pystep-core</module>
     <module>pystep-pipeline</module>
+    <module>pystep-spark</module>
     <module>pystep-cli</module>
     <module>benchmarks</module>
   </modules>
@@ -51,6 +52,19 @@
         <version>${arrow.version}</version>
         <type>pom</type>
         <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.spark</groupId>
+        <artifactId>spark-sql_2.13</artifactId>
+        <version>4.1.4</version>
+        <scope>provided</scope>
+        <!-- Streaming's state store, and a quarter of the download. -->
+        <exclusions>
+          <exclusion>
+            <groupId>org.rocksdb</groupId>
+            <artifactId>rocksdbjni</artifactId>
+          </exclusion>
+        </exclusions>
       </dependency>
       <dependency>
         <groupId>org.junit</groupId>

@@ -15,6 +15,15 @@
 
   <dependencies>
     <dependency>
+      <groupId>org.apache.spark</groupId>
+      <artifactId>spark-sql_2.13</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.pystep</groupId>
+      <artifactId>pystep-spark</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>dev.pystep</groupId>
       <artifactId>pystep-pipeline</artifactId>
       <version>${project.version}</version>

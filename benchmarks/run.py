@@ -11,10 +11,13 @@ from pathlib import Path
 from engine import Engine
 from formats import Formats
 from harness import PYSTEP, run
+from spark import Spark
 
 
 def main() -> None:
-    parts = {name: kind for kind in (Engine, Formats) for name in vars(kind) if name[0] != "_"}
+    parts = {
+        name: kind for kind in (Engine, Formats, Spark) for name in vars(kind) if name[0] != "_"
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--rows", type=int, default=10_000_000)

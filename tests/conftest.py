@@ -1,5 +1,6 @@
 """These tests run the built command as a user would. `scripts/test` builds it first."""
 
+import importlib.util
 import json
 import os
 import subprocess
@@ -18,6 +19,7 @@ def workplace(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{ROOT}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("PYSTEP_PYTHON", sys.executable)
+    monkeypatch.setenv("SPARK_HOME", str(Path(importlib.util.find_spec("pyspark").origin).parent))
     monkeypatch.setenv("TMPDIR", str(temporary))
     subprocess.run(["pystep", "--version"], check=True, capture_output=True)
     yield

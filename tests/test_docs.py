@@ -34,20 +34,29 @@ def test_commands_print_what_the_page_shows(page):
             Path(name).write_text(text)
             continue
         for command, shown in re.findall(r"^\$ (.*)\n((?:[^$\n].*\n|\n)*)", text, re.M):
-            printed = subprocess.getoutput(command) + "\n"
+            printed = (subprocess.getoutput(command) + "\n").lstrip("\n")
             pattern = ".*".join(map(re.escape, shown.split("…")))
             assert re.fullmatch(pattern, printed, re.S), f"{command}\n{printed}"
 
 
 def test_links_lead_somewhere():
-    links = [(p, link) for p in PAGES for link in re.findall(r"]\(([^)#]+)", p.read_text())]
+    links = [
+        (p, link) for p in PAGES for link in re.findall(r"]\((?!https:)([^)#]+)", p.read_text())
+    ]
     assert links
     assert [link for page, link in links if not (page.parent / link).exists()] == []
 
 
-def test_java_blocks_are_quoted_from_the_example():
-    source = "".join(next(ROOT.glob("examples/java/**/Example.java")).read_text().split())
-    quoted = [text for name, text in blocks(ROOT / "docs/java.md", "java") if not name]
+@pytest.mark.parametrize(
+    ("page", "code"),
+    [
+        ("java.md", "examples/java/**/Example.java"),
+        ("spark.md", "*/src/test/**/SparkStepsTest.java"),
+    ],
+)
+def test_java_blocks_are_quoted_from_code_that_runs(page, code):
+    source = "".join(next(ROOT.glob(code)).read_text().split())
+    quoted = [text for name, text in blocks(ROOT / "docs" / page, "java") if not name]
     assert quoted
     assert [text for text in quoted if "".join(text.split()) not in source] == []
 

@@ -4,6 +4,10 @@
   <baseDirectory>pystep</baseDirectory>
   <fileSets>
     <fileSet>
+      <directory>src/main/conf</directory>
+      <outputDirectory>conf</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>src/main/bin</directory>
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>

@@ -98,7 +98,7 @@ class _Worker:
         limited = needs.limit_threads(step, script.module)
         own = [*step["libraries"], *filter(None, [os.path.dirname(step["path"] or "")])]
         supply(needs.helpers(step, script.trees), own)
-        script.given.update(step["globals"])
+        script.given.update(step["resources"], params=step["params"])
         for each in step["tables"]:
             table = WholeTable(each, self._tables.pop(each["name"]), View.of(step))
             script.tables[each["name"]] = table

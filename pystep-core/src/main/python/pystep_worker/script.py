@@ -82,7 +82,12 @@ class Script:
         other: Any = ()
         if step["mode"] == "variables" and not (step["active"] or step["result"]):
             read = None if self.snippet.mentioned is None else ()
-            other = {*(self.snippet.mentioned or ()), *step["bind"].values(), *step["globals"]}
+            other = {
+                *(self.snippet.mentioned or ()),
+                *step["bind"].values(),
+                *step["resources"],
+                "params",
+            }
         elif step["argument"] and step["source"]:
             read = [step["argument"]]
         elif use and (step["mode"] == "cell" or (step["mode"] == "row" and use.passes_row)):

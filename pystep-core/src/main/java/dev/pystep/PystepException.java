@@ -22,7 +22,7 @@ public final class PystepException extends RuntimeException {
     }
 
     private final Code code;
-    private final transient @Nullable ScriptFailure failure;
+    private final @Nullable ScriptFailure failure;
 
     public PystepException(Code code, String message) {
         this(code, message, null);

@@ -107,6 +107,21 @@ public final class PythonRuntime implements AutoCloseable {
         return new Engine(compileForRows(step).load(input, tables), allocator, listener);
     }
 
+    /**
+     * Prepares a step for a host that splits its input among processes. This runs the script's top level, to judge whether
+     * rows are independent. In mode table the tables may be empty, and the input has the fields of an only source.
+     */
+    public SplitStep split(PythonStep step, Schema input, Map<String, ? extends ArrowReader> tables) {
+        Schema output = compile(step).load(input, tables).outputOfSplit();
+        return new SplitStep(step.spec().split(step.spec().folder(), path -> path), input, output);
+    }
+
+    /** A run to push shares into. In mode table, the tables are its sources and it is handed no row. */
+    public SplitStep.Run start(SplitStep step, BufferAllocator allocator, Map<String, ? extends ArrowReader> tables) {
+        return new Engine(
+                new StepWorkers(step.spec(), workers, listener).load(step.input(), tables), allocator, listener);
+    }
+
     /** A function of one row. The step must declare its fields. */
     public RowFunction open(PythonStep step, Schema input) {
         return open(step, input, Map.of());

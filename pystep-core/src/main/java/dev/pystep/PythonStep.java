@@ -16,6 +16,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -448,14 +449,14 @@ public final class PythonStep {
         }
 
         private Map<String, Object> workerOptions() {
-            Map<String, Object> given = new LinkedHashMap<>(globals);
-            given.put("params", new LinkedHashMap<>(params));
+
             Map<String, Object> all = new LinkedHashMap<>(options);
             all.putIfAbsent("datetimes", "zoneinfo");
             all.put("bind", new LinkedHashMap<>(bind));
-            all.put("globals", given);
+            all.put("params", new LinkedHashMap<>(params));
             all.put("packages", List.copyOf(packages));
             all.put("libraries", List.copyOf(libraries));
+            all.put("resources", new LinkedHashMap<>(globals));
             return all;
         }
 
@@ -503,7 +504,7 @@ public final class PythonStep {
                     name,
                     mode,
                     script,
-                    scriptFile,
+                    Objects.toString(scriptFile, null),
                     column,
                     new LinkedHashMap<>(declared),
                     returns.isEmpty(),
@@ -514,7 +515,7 @@ public final class PythonStep {
                     workers,
                     batchSize,
                     python,
-                    folder.toAbsolutePath(),
+                    folder.toAbsolutePath().toString(),
                     structure,
                     List.copyOf(partitionBy),
                     Map.copyOf(tables),

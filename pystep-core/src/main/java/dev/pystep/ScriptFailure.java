@@ -1,5 +1,7 @@
 package dev.pystep;
 
+import java.io.Serializable;
+
 /**
  * Where and why a script failed.
  *
@@ -8,7 +10,8 @@ package dev.pystep;
  * @param type the Python exception's class, {@code BadResult}, {@code Timeout} or {@code WorkerDied}
  * @param traceback the user's frames as Python prints them; may be empty
  */
-public record ScriptFailure(String step, long row, int line, String type, String message, String traceback) {
+public record ScriptFailure(String step, long row, int line, String type, String message, String traceback)
+        implements Serializable {
     @Override
     public String toString() {
         return "Step '" + step + "'"

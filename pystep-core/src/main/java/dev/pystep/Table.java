@@ -1,5 +1,6 @@
 package dev.pystep;
 
+import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 
@@ -9,7 +10,7 @@ import java.util.Map;
  * @param fields those that it gets, in this order; empty for all
  * @param bind for a column's name in the script, the field that it holds
  */
-public record Table(Structure as, List<String> fields, Map<String, String> bind) {
+public record Table(Structure as, List<String> fields, Map<String, String> bind) implements Serializable {
     public Table {
         if (List.of(Structure.DICT, Structure.SERIES, Structure.CHUNKS).contains(as)) {
             throw PystepException.invalid(

@@ -38,7 +38,7 @@ final class InferCommand implements Runnable {
 
     @Override
     public void run() {
-        Pipeline pipeline = options.read(console, true).withoutOutputs(false);
+        Pipeline pipeline = options.read(console, Pipeline.Purpose.INFER).withoutOutputs(false);
         Runs.supervise(
                 pipeline, progress, run -> run.sample(Math.max(0, rows), console.in, (file, format) -> {}), () -> {});
         console.clearStatus();

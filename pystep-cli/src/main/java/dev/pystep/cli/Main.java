@@ -35,6 +35,8 @@ public final class Main implements CommandLine.IVersionProvider {
     private boolean debug;
 
     public static void main(String[] arguments) {
+        // Standard output carries data only, whatever a library prints.
+        System.setOut(System.err);
         try {
             TempFolder.shelterLibraries();
         } catch (PystepException e) {

@@ -60,7 +60,8 @@ final class NewCommand implements Runnable {
 
     private List<Field> fieldsOfInput() {
         Pipeline pipeline = Pipeline.ofInput(
-                new Pipeline.Arguments(Map.of(), input, Map.of(), null, null, Map.of(), false), console.secrets);
+                new Pipeline.Arguments(Map.of(), input, Map.of(), null, null, Map.of(), Pipeline.Purpose.RUN),
+                console.secrets);
         try (Run run = new Run(pipeline, progress)) {
             return run.inputFields(console.in).getFields();
         }

@@ -101,10 +101,10 @@ final class PipelineOptions {
     }
 
     Pipeline read(Console console) {
-        return read(console, false);
+        return read(console, Pipeline.Purpose.RUN);
     }
 
-    Pipeline read(Console console, boolean inferring) {
+    Pipeline read(Console console, Pipeline.Purpose purpose) {
         Map<String, Object> keys = new LinkedHashMap<>();
         stepKeys.forEach((key, flag) -> {
             Object value = flag.getValue();
@@ -114,7 +114,7 @@ final class PipelineOptions {
         });
         return Pipeline.read(
                 file,
-                new Pipeline.Arguments(params, input, inputOptions, output, format, keys, inferring),
+                new Pipeline.Arguments(params, input, inputOptions, output, format, keys, purpose),
                 console.secrets);
     }
 

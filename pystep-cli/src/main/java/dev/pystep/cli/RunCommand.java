@@ -1,8 +1,10 @@
 package dev.pystep.cli;
 
+import dev.pystep.PystepException;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.TextTable;
+import dev.pystep.spark.pipeline.SparkRun;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -30,6 +32,16 @@ final class RunCommand implements Runnable {
             description = "Writes the run's figures as JSON, on failure too.")
     private @Nullable Path reportFile;
 
+    @Option(
+            names = "--engine",
+            paramLabel = "NAME",
+            order = 6,
+            description = "local (default), or spark: that of SPARK_HOME, or of spark-submit on the path.")
+    private String engine = "local";
+
+    @Option(names = "--master", paramLabel = "URL", order = 7, description = "Spark's master (default: local[*]).")
+    private @Nullable String master;
+
     RunCommand(Console console, Progress progress) {
         this.console = console;
         this.progress = progress;
@@ -39,7 +51,7 @@ final class RunCommand implements Runnable {
     public void run() {
         Pipeline pipeline;
         try {
-            pipeline = options.read(console);
+            pipeline = options.read(console, isOnSpark() ? Pipeline.Purpose.SPARK : Pipeline.Purpose.RUN);
         } catch (RuntimeException e) {
             Report.ofRefusal(reportFile, e, console);
             throw e;
@@ -57,7 +69,24 @@ final class RunCommand implements Runnable {
         report.succeeded();
     }
 
+    /** The launcher has then started this JVM through spark-submit, with the master. */
+    private boolean isOnSpark() {
+        if (!engine.equals("local") && !engine.equals("spark")) {
+            throw PystepException.invalid("--engine must be local or spark, not '" + engine + "'");
+        }
+        if (master != null && engine.equals("local")) {
+            throw PystepException.invalid("--master goes with --engine spark");
+        }
+        return engine.equals("spark");
+    }
+
     private void execute(Pipeline pipeline, Report report) {
+        if (isOnSpark()) {
+            try (SparkRun run = new SparkRun(pipeline, progress, console.secrets)) {
+                Runs.supervise(() -> run.execute(this::print), run::close, report::interrupted);
+            }
+            return;
+        }
         Runs.supervise(pipeline, progress, run -> run.execute(console.in, this::print), report::interrupted);
     }
 

@@ -12,21 +12,25 @@ final class Runs {
 
     static void supervise(Pipeline pipeline, Progress progress, Consumer<Run> work, Runnable afterSignal) {
         try (Run run = new Run(pipeline, progress)) {
-            Thread onSignal = new Thread(() -> {
-                run.close();
-                afterSignal.run();
-            });
-            Runtime.getRuntime().addShutdownHook(onSignal);
-            try {
-                work.accept(run);
-            } catch (OutOfMemoryError e) {
-                throw new PystepException(
-                        PystepException.Code.ENVIRONMENT,
-                        "Java ran out of memory: set a smaller `batch_size`, or PYSTEP_JAVA_OPTS=-Xmx8g",
-                        e);
-            } finally {
-                release(onSignal);
-            }
+            supervise(() -> work.accept(run), run::close, afterSignal);
+        }
+    }
+
+    static void supervise(Runnable work, Runnable cancel, Runnable afterSignal) {
+        Thread onSignal = new Thread(() -> {
+            cancel.run();
+            afterSignal.run();
+        });
+        Runtime.getRuntime().addShutdownHook(onSignal);
+        try {
+            work.run();
+        } catch (OutOfMemoryError e) {
+            throw new PystepException(
+                    PystepException.Code.ENVIRONMENT,
+                    "Java ran out of memory: set a smaller `batch_size`, or PYSTEP_JAVA_OPTS=-Xmx8g",
+                    e);
+        } finally {
+            release(onSignal);
         }
     }
 

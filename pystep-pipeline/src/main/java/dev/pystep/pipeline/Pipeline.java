@@ -1,9 +1,15 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.PythonStep;
+import dev.pystep.internal.TempFolder;
+import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.SortKey;
+import dev.pystep.pipeline.files.Source;
 import dev.pystep.pipeline.files.Sql;
+import dev.pystep.pipeline.files.Urls;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +25,29 @@ import org.jspecify.annotations.Nullable;
 public record Pipeline(
         Map<String, Place> inputs, List<Step> steps, List<Path> files, Downloads downloads, boolean writesInputErrors) {
     /** The resources that are URLs, by the paths at which scripts are to find them. A run makes their folder. */
-    public record Downloads(Path folder, Map<Path, String> files) {}
+    public record Downloads(Path folder, Map<Path, String> files) {
+        public interface Copier {
+            void copy(String url, Path target) throws IOException;
+        }
+
+        /** Their folder, which the caller closes; null if there are none. */
+        public @Nullable TempFolder fetch(Copier copier) {
+            if (files.isEmpty()) {
+                return null;
+            }
+            TempFolder made = TempFolder.createReserved(folder);
+            files.forEach((path, url) -> {
+                try {
+                    Files.createDirectories(path.getParent());
+                    copier.copy(url, path);
+                } catch (IOException e) {
+                    made.close();
+                    throw Source.unreadable(Urls.label(url), Duck.explain(e), e);
+                }
+            });
+            return made;
+        }
+    }
 
     /** All that it writes. */
     public List<Place> outputs() {
@@ -54,7 +82,7 @@ public record Pipeline(
             return Stream.of(output, errorOutput).filter(Objects::nonNull);
         }
 
-        long timesItReads(String source) {
+        public long timesItReads(String source) {
             return Stream.concat(from.stream(), tables.values().stream())
                     .filter(source::equals)
                     .count();
@@ -66,7 +94,6 @@ public record Pipeline(
      *
      * @param format of the standard streams, and of an input or output here whose name tells none
      * @param stepKeys the step's keys, if the file is a script
-     * @param inferring whether a snippet may leave its outputs undeclared, for them to be found
      */
     public record Arguments(
             Map<String, String> params,
@@ -75,7 +102,16 @@ public record Pipeline(
             @Nullable String output,
             @Nullable String format,
             Map<String, Object> stepKeys,
-            boolean inferring) {}
+            Purpose purpose) {}
+
+    /** What a pipeline is read for. */
+    public enum Purpose {
+        RUN,
+        /** A snippet may leave its outputs undeclared, for them to be found. */
+        INFER,
+        /** Inputs and outputs may be folders of part files. */
+        SPARK
+    }
 
     /** Reads a pipeline file, or makes a pipeline of one step from a {@code .py} file. */
     public static Pipeline read(Path file, Arguments arguments, Secrets secrets) {
@@ -107,6 +143,6 @@ public record Pipeline(
 
     /** Refuses a path for one more output, such as a report, if writing it would harm the pipeline. */
     public void checkWritable(Path path) {
-        Targets.check(path.toString(), path, this, Integer.MAX_VALUE);
+        Targets.check(path.toString(), path, this, Integer.MAX_VALUE, false);
     }
 }

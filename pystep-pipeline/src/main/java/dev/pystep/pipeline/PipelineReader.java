@@ -163,7 +163,7 @@ final class PipelineReader {
         String problem = null;
         if (place.isStandard() && inputs.values().stream().anyMatch(Place::isStandard)) {
             problem = "only one input can be standard input";
-        } else if (path != null && (!Files.exists(path) || Files.isDirectory(path))) {
+        } else if (path != null && (!Files.exists(path) || (Files.isDirectory(path) && !takesFolders()))) {
             problem = "Cannot read " + place.label() + ": "
                     + (Files.exists(path) ? "it is a folder" : "there is no file " + path);
         }
@@ -222,7 +222,7 @@ final class PipelineReader {
                                     ? table.get("from").orElse(Setting.ofFlag(table.where(), "from", table.key()))
                                     : table));
         });
-        if (arguments.inferring()) {
+        if (arguments.purpose() == Pipeline.Purpose.INFER) {
             builder.inferVariables();
         }
         PythonStep python = step.blame(builder.name(name).folder(folder)::build);
@@ -311,6 +311,10 @@ final class PipelineReader {
         return source.text();
     }
 
+    private boolean takesFolders() {
+        return arguments.purpose() == Pipeline.Purpose.SPARK;
+    }
+
     private Pipeline finish() {
         Pipeline pipeline = new Pipeline(
                 inputs,
@@ -318,7 +322,7 @@ final class PipelineReader {
                 files,
                 new Pipeline.Downloads(Objects.requireNonNullElse(downloadFolder, folder), downloads),
                 true);
-        Targets.check(pipeline);
+        Targets.check(pipeline, takesFolders());
         return pipeline;
     }
 }

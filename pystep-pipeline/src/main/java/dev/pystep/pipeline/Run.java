@@ -14,8 +14,6 @@ import dev.pystep.pipeline.files.Staging;
 import dev.pystep.pipeline.files.Urls;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -61,7 +59,7 @@ public final class Run implements AutoCloseable {
         withDuck(duck -> {
             Map<String, Source> sources = new HashMap<>();
             pipeline.outputs().forEach(outputs::prepare);
-            download();
+            downloads = pipeline.downloads().fetch(Urls::download);
             for (Map.Entry<String, Place> input : pipeline.inputs().entrySet()) {
                 String name = input.getKey();
                 List<Step> readers = pipeline.steps().stream()
@@ -78,20 +76,6 @@ public final class Run implements AutoCloseable {
             return null;
         });
         outputs.commit(standardOutput);
-    }
-
-    private void download() throws IOException {
-        for (Map.Entry<Path, String> resource : pipeline.downloads().files().entrySet()) {
-            if (downloads == null) {
-                downloads = TempFolder.createReserved(pipeline.downloads().folder());
-            }
-            Files.createDirectories(resource.getKey().getParent());
-            try {
-                Urls.download(resource.getValue(), resource.getKey());
-            } catch (IOException e) {
-                throw Source.unreadable(Urls.label(resource.getValue()), Duck.explain(e), e);
-            }
-        }
     }
 
     /** At most so many rows. */
@@ -137,6 +121,7 @@ public final class Run implements AutoCloseable {
         try (BufferAllocator allocator = new RootAllocator();
                 Duck duck = new Duck(folder, allocator);
                 errorOutputs) {
+            duck.start();
             compiled.join();
             pipeline.steps().stream().map(Step::sql).filter(Objects::nonNull).forEach(sql -> sql.check(duck));
             return work.run(duck);

@@ -1,6 +1,7 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.internal.worker.Json;
+import java.io.Serializable;
 import java.net.URLDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;
@@ -11,10 +12,20 @@ import java.util.concurrent.ConcurrentSkipListSet;
 import org.jspecify.annotations.Nullable;
 
 /** The values that no message, log or report may show. Reading a pipeline fills it. Any thread may use it. */
-public final class Secrets {
-    // Longest first, so that one secret inside another leaves no rest of the other.
-    private final Set<String> texts = new ConcurrentSkipListSet<>(
-            Comparator.comparingInt(String::length).reversed().thenComparing(Comparator.naturalOrder()));
+public final class Secrets implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    /** So that one secret inside another leaves no rest of the other. */
+    private enum LongestFirst implements Comparator<String> {
+        INSTANCE;
+
+        @Override
+        public int compare(String one, String other) {
+            return one.length() == other.length() ? one.compareTo(other) : other.length() - one.length();
+        }
+    }
+
+    private final Set<String> texts = new ConcurrentSkipListSet<>(LongestFirst.INSTANCE);
 
     void add(@Nullable Object value) {
         if (value instanceof Map<?, ?> map) {

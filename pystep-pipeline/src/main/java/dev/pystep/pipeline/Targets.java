@@ -11,13 +11,13 @@ import java.util.List;
 final class Targets {
     private Targets() {}
 
-    static void check(Pipeline pipeline) {
+    static void check(Pipeline pipeline, boolean takesFolders) {
         boolean standardOutputTaken = false;
         List<Place> outputs = pipeline.outputs();
         for (int i = 0; i < outputs.size(); i++) {
             Place output = outputs.get(i);
             if (output.path() != null) {
-                check(output.label(), output.path(), pipeline, i);
+                check(output.label(), output.path(), pipeline, i, takesFolders);
             } else if (!output.isStandard()) {
                 if (outputs.subList(0, i).stream()
                         .anyMatch(other -> other.location().equals(output.location()))) {
@@ -37,12 +37,12 @@ final class Targets {
     }
 
     /** Checks one path against what the pipeline reads, and against so many of its outputs. */
-    static void check(String label, Path path, Pipeline pipeline, int outputs) {
+    static void check(String label, Path path, Pipeline pipeline, int outputs, boolean takesFolder) {
         Path target = Staging.realPath(path);
-        if (Files.isDirectory(target)) {
+        if (Files.isDirectory(target) && !takesFolder) {
             throw refusal(label, "it is a folder");
         }
-        if (Files.exists(path) && !Files.isRegularFile(path)) {
+        if (Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path)) {
             return;
         }
         if (pipeline.files().stream().map(Staging::realPath).anyMatch(target::equals)) {

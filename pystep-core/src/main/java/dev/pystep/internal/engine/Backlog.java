@@ -46,7 +46,8 @@ final class Backlog implements AutoCloseable {
     void add(VectorSchemaRoot batch) {
         int rows = batch.getRowCount();
         if (rows > 0) {
-            keys.scan(batch, added, ends::add);
+            keys.scan(batch, added, finished || added == 0, ends::add);
+            finished = false;
             batches.add(
                     Vectors.build(plan.schema(), rows, allocator, (i, to) -> Vectors.share(batch.getVector(i), to)));
             added += rows;
@@ -59,6 +60,7 @@ final class Backlog implements AutoCloseable {
         return added;
     }
 
+    /** Ends the last partition. Any rows that follow start afresh, with any key. */
     void finish() {
         if (!finished && added > taken && plan.spec().isPartitioned()) {
             ends.add(added);
@@ -126,7 +128,7 @@ final class Backlog implements AutoCloseable {
         }
         boolean continues = inPartition;
         inPartition = plan.spec().isPartitioned() && (calls.isEmpty() || calls.get(calls.size() - 1) < length);
-        Slice slice = new Slice(take(length), taken + 1, calls, continues, inPartition);
+        Slice slice = new Slice(take(length), plan.spec().isSplit() ? 0 : taken + 1, calls, continues, inPartition);
         taken += length;
         return slice;
     }

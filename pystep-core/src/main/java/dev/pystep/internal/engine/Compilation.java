@@ -101,6 +101,11 @@ final class Compilation {
         return limits;
     }
 
+    /** Counts from none again. */
+    long takeRows() {
+        return rows.getAndSet(0);
+    }
+
     /** For the summary. */
     Optional<String> note() {
         if (!due) {

@@ -3,8 +3,8 @@ package dev.pystep.internal.engine;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pystep.Mode;
 import dev.pystep.PystepException;
+import dev.pystep.SplitStep;
 import dev.pystep.StepListener;
-import dev.pystep.StepRun;
 import dev.pystep.StepStats;
 import dev.pystep.internal.worker.Json;
 import dev.pystep.internal.worker.Message;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * Runs a step over batches: cuts the input into tasks, keeps a window of them with the workers, and takes their
  * answers in order. With inferred types every task passes the window twice: to be drafted, and then to be settled.
  */
-public final class Engine implements StepRun {
+public final class Engine implements SplitStep.Run {
     private record InFlight(Slice slice, Task task) {}
 
     private final StepWorkers.Loaded step;
@@ -39,7 +39,6 @@ public final class Engine implements StepRun {
     private final Backlog backlog;
     private final Pool pool;
     private final Compilation compilation;
-    private final ErrorCount errors;
     private final FailedRows failedRows;
     private final OpenCall openCall;
     /** Else a partition's results stream out, since its failure would end the run anyway. */
@@ -48,6 +47,7 @@ public final class Engine implements StepRun {
     private final Deque<InFlight> window = new ArrayDeque<>();
     private final List<String> notes = new ArrayList<>();
     private final long start = System.nanoTime();
+    private ErrorCount errors;
     private @Nullable Drafts drafts;
     private @Nullable Output output;
     private @Nullable PystepException rowFailure;
@@ -120,6 +120,23 @@ public final class Engine implements StepRun {
     }
 
     @Override
+    public void endShare() {
+        backlog.finish();
+        flush();
+    }
+
+    @Override
+    public SplitStep.Tally takeTally() {
+        String note = compilation.rows() == 0 ? compilation.note().orElse(null) : null;
+        SplitStep.Tally tally =
+                new SplitStep.Tally(rowsIn, rowsOut, errors.rows(), compilation.takeRows(), errors.first(), note);
+        rowsIn = 0;
+        rowsOut = 0;
+        errors = new ErrorCount(plan.spec());
+        return tally;
+    }
+
+    @Override
     public @Nullable VectorSchemaRoot poll() {
         try {
             return nextResults();
@@ -157,7 +174,9 @@ public final class Engine implements StepRun {
                 errors.checkShare(rowsIn);
                 output = infer();
             } else {
-                errors.checkShare(rowsIn);
+                if (!plan.spec().isSplit()) {
+                    errors.checkShare(rowsIn);
+                }
                 pool.finish();
                 return null;
             }

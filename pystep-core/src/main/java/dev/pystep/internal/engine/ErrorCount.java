@@ -9,7 +9,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Counts a run's failed rows, and says when they end it. */
-final class ErrorCount {
+public final class ErrorCount {
     private final String step;
     private final ErrorPolicy policy;
     /** With inferred types each failed row is seen twice: in its draft, and when that is settled. */
@@ -20,6 +20,18 @@ final class ErrorCount {
     ErrorCount(StepSpec spec) {
         step = spec.name();
         policy = spec.errors();
+    }
+
+    /** Of all the shares of a split step. */
+    public ErrorCount(StepSpec spec, long rows, @Nullable ScriptFailure first) {
+        this(spec);
+        seen[0] = rows;
+        this.first = first;
+    }
+
+    @Nullable
+    ScriptFailure first() {
+        return first;
     }
 
     long rows() {
@@ -56,7 +68,7 @@ final class ErrorCount {
     }
 
     /** Once all of so many rows are answered. */
-    void checkShare(long all) {
+    public void checkShare(long all) {
         BigDecimal percent = policy.mostPercent();
         String why = null;
         if (percent != null
@@ -67,6 +79,8 @@ final class ErrorCount {
                     rows(),
                     all,
                     percent.stripTrailingZeros().toPlainString());
+        } else if (policy.mostRows() >= 0 && rows() > policy.mostRows()) {
+            why = String.format(Locale.ROOT, "%,d rows failed, and `max_errors` is %,d", rows(), policy.mostRows());
         } else if (percent == null && policy.mostRows() < 0 && rows() == all) {
             why = "every row failed";
         }
@@ -84,9 +98,9 @@ final class ErrorCount {
     }
 
     /** For the summary. */
-    Optional<String> note() {
+    public Optional<String> note() {
         return Optional.ofNullable(first)
-                .map(failure -> "the first failed row is " + failure.row()
+                .map(failure -> (failure.row() > 0 ? "the first failed row is " + failure.row() : "one failed row")
                         + (failure.line() > 0 ? ", at script line " + failure.line() : "") + ": " + failure.type()
                         + ": " + failure.message().lines().findFirst().orElse(""));
     }

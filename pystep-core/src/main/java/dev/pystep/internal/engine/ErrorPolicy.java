@@ -1,5 +1,6 @@
 package dev.pystep.internal.engine;
 
+import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -20,10 +21,11 @@ public record ErrorPolicy(
         @Nullable BigDecimal mostPercent,
         boolean isolates,
         int retries,
-        Duration timeout) {
+        Duration timeout)
+        implements Serializable {
 
     /** Whether a failed row has somewhere to go. */
-    boolean goesOn() {
+    public boolean goesOn() {
         return diverts || column != null;
     }
 

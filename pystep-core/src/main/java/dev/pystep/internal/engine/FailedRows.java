@@ -27,7 +27,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Makes batches of failed rows, from the input's own columns. */
-final class FailedRows {
+public final class FailedRows {
     private static final List<Field> ADDED = List.of(
             FieldTypes.field("error_row", "integer"),
             FieldTypes.field("error_type", "string"),
@@ -43,8 +43,11 @@ final class FailedRows {
         this.plan = plan;
         this.allocator = allocator;
         this.listener = listener;
-        schema = new Schema(Stream.concat(plan.input().stream().map(ValueType::field), ADDED.stream())
-                .toList());
+        schema = schemaOf(plan.input().stream().map(ValueType::field).toList());
+    }
+
+    public static Schema schemaOf(List<Field> input) {
+        return new Schema(Stream.concat(input.stream(), ADDED.stream()).toList());
     }
 
     /** Tells the host the fields of the error output. */
@@ -72,7 +75,8 @@ final class FailedRows {
                     fill(
                             target,
                             Arrays.stream(rows.places())
-                                    .mapToObj(slice::numberOf)
+                                    .mapToLong(slice::numberOf)
+                                    .mapToObj(number -> number > 0 ? Long.valueOf(number) : null)
                                     .toList());
                 case 1 -> fill(target, eachRow(piece, Failure::type));
                 case 2 -> fill(target, eachRow(piece, failure -> listener.redact(failure.message())));

@@ -26,7 +26,7 @@ final class KeyOrder implements AutoCloseable {
     }
 
     /** Tells the number of rows before each new key. So many rows came before this batch, which is not empty. */
-    void scan(VectorSchemaRoot batch, long before, LongConsumer ends) {
+    void scan(VectorSchemaRoot batch, long before, boolean afresh, LongConsumer ends) {
         List<ValueOrder> across = new ArrayList<>();
         List<ValueOrder> within = new ArrayList<>();
         for (int i = 0; i < positions.size(); i++) {
@@ -35,7 +35,7 @@ final class KeyOrder implements AutoCloseable {
             across.add(new ValueOrder(type, last.get(i), keys));
             within.add(new ValueOrder(type, keys, keys));
         }
-        for (int row = before == 0 ? 1 : 0; row < batch.getRowCount() && !within.isEmpty(); row++) {
+        for (int row = afresh ? 1 : 0; row < batch.getRowCount() && !within.isEmpty(); row++) {
             int order = row == 0 ? compare(across, 0, 0) : compare(within, row - 1, row);
             if (order > 0) {
                 throw new PystepException(

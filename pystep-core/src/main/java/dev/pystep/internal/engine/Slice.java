@@ -14,7 +14,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 /**
  * Consecutive input rows with all their fields, held while a worker has some of those fields.
  *
- * @param firstRow the place of the first in the input, from 1
+ * @param firstRow the place of the first in the input, from 1; 0 if rows have no numbers
  * @param ends the row after the last of each batch or partition that the script sees end here
  * @param continues whether the first row's partition began in the slice before
  * @param open whether the last row's partition goes on in the next slice
@@ -37,7 +37,7 @@ record Slice(VectorSchemaRoot rows, long firstRow, List<Integer> ends, boolean c
 
     /** The number by which a user knows one of these rows, which a sort does not change; 0 if there is no such row. */
     long numberOf(int row) {
-        if (row < 0 || row >= rows.getRowCount()) {
+        if (row < 0 || row >= rows.getRowCount() || firstRow == 0) {
             return 0;
         }
         List<FieldVector> vectors = rows.getFieldVectors();

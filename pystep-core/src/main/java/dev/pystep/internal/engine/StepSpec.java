@@ -3,11 +3,16 @@ package dev.pystep.internal.engine;
 import dev.pystep.Mode;
 import dev.pystep.Structure;
 import dev.pystep.Table;
+import java.io.Serializable;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +25,7 @@ public record StepSpec(
         String name,
         Mode mode,
         String script,
-        @Nullable Path scriptFile,
+        @Nullable String scriptFile,
         String column,
         Map<String, String> declared,
         boolean keepsInput,
@@ -31,17 +36,21 @@ public record StepSpec(
         int workers,
         int batchSize,
         @Nullable String python,
-        Path folder,
+        String folder,
         Structure structure,
         List<String> partitionBy,
         Map<String, Table> tables,
         ErrorPolicy errors,
-        Map<String, Object> options) {
+        Map<String, Object> options)
+        implements Serializable {
     public static final int AUTO = 0;
     /** The options that only the worker heeds, of which any may be null. */
     private static final List<String> OPTIONS = List.of(
             "argument script_field script_file_field datetimes printed delimiter quotechar positional setup finish active result infer_variables concurrency"
                     .split(" "));
+
+    /** The options that hold local paths, in lists and maps. */
+    private static final List<String> PATHS = List.of("libraries", "resources");
 
     /** Whether the script is handed batches, whose size it can therefore see. */
     boolean isVectorized() {
@@ -54,7 +63,7 @@ public record StepSpec(
     }
 
     /** Whether workers must know where partitions end, if only that of the whole input. */
-    boolean isPartitioned() {
+    public boolean isPartitioned() {
         return mode == Mode.PARTITION || !partitionBy.isEmpty() || options.containsKey("finish");
     }
 
@@ -63,13 +72,69 @@ public record StepSpec(
         return batchSize != AUTO ? batchSize : structure == Structure.CHUNKS ? 1_000 : 10_000;
     }
 
+    /** Whether a run sees only shares of the input: it then has one worker, numbers no row, and judges no share of errors. */
+    boolean isSplit() {
+        return options.containsKey("split");
+    }
+
+    /** The same step for shares of its input, and with each of its files where {@code moved} says. */
+    public StepSpec split(String workingFolder, UnaryOperator<String> moved) {
+        Map<String, Object> changed = new LinkedHashMap<>(options);
+        changed.put("split", true);
+        PATHS.forEach(key -> changed.put(key, mapPaths(options.get(key), moved)));
+        return new StepSpec(
+                name,
+                mode,
+                script,
+                scriptFile == null ? null : moved.apply(scriptFile),
+                column,
+                declared,
+                keepsInput,
+                drop,
+                casts,
+                decimalsAsFloat,
+                timezone,
+                workers,
+                batchSize,
+                python != null && Files.exists(Path.of(folder).resolve(python))
+                        ? Path.of(folder).resolve(python).toString()
+                        : python,
+                workingFolder,
+                structure,
+                partitionBy,
+                tables,
+                errors,
+                changed);
+    }
+
+    /** Its libraries and resources. */
+    public List<Path> paths() {
+        Set<Path> paths = new LinkedHashSet<>();
+        mapPaths(PATHS.stream().map(options::get).toList(), path -> {
+            paths.add(Path.of(path));
+            return path;
+        });
+        return List.copyOf(paths);
+    }
+
+    private static Object mapPaths(@Nullable Object paths, UnaryOperator<String> moved) {
+        if (paths instanceof Map<?, ?> named) {
+            Map<Object, Object> changed = new LinkedHashMap<>();
+            named.forEach((name, each) -> changed.put(name, mapPaths(each, moved)));
+            return changed;
+        }
+        return paths instanceof List<?> list
+                ? list.stream().map(each -> mapPaths(each, moved)).toList()
+                : moved.apply(String.valueOf(paths));
+    }
+
     /** The content of the COMPILE message: all that does not depend on the input. */
     Map<String, Object> describe() {
         Map<String, Object> step = new HashMap<>();
         OPTIONS.forEach(option -> step.put(option, null));
         step.putAll(options);
         step.put("source", script);
-        step.put("path", Objects.toString(scriptFile, null));
+        step.put("path", scriptFile);
         step.put("mode", mode.toString());
         step.put("as", structure.toString());
         step.put("column", column);

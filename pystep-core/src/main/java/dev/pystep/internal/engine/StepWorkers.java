@@ -45,7 +45,7 @@ public final class StepWorkers {
 
         /** How many workers may run side by side. */
         int size() {
-            int asked = plan.spec().workers();
+            int asked = plan.spec().isSplit() ? 1 : plan.spec().workers();
             return asked != StepSpec.AUTO
                     ? asked
                     : whySequential == null ? Runtime.getRuntime().availableProcessors() : 1;
@@ -68,6 +68,27 @@ public final class StepWorkers {
                     : whySequential + ". If rows are independent, set `workers` to 2 or more";
         }
 
+        /** The output's fields. Refuses a step that cannot be split, and ends the worker either way. */
+        public Schema outputOfSplit() {
+            workers.first().abort();
+            StepSpec spec = plan.spec();
+            Output output = plan.declaredOutput();
+            if (output == null) {
+                throw PystepException.invalid(
+                        "Step '" + spec.name() + "' must declare its fields, since no task sees all results: set "
+                                + (spec.mode() == Mode.CELL ? "`type`" : "`adds` or `returns`")
+                                + ", as `pystep infer` prints them");
+            }
+            boolean isOneCall = spec.mode() == Mode.TABLE
+                    || (spec.mode() == Mode.PARTITION && spec.partitionBy().isEmpty());
+            if (whySequential != null && spec.workers() == StepSpec.AUTO && !isOneCall) {
+                throw PystepException.invalid(
+                        "Step '" + spec.name() + "' cannot be split among tasks, since " + whySequential
+                                + ". Set `workers: 1` to run it in one task, or `workers: 2` if its rows are independent");
+            }
+            return output.schema();
+        }
+
         /** For a death that ends the run. */
         Failure lastFailure(WorkerDied died) {
             Failure failure = workers.failureOf(died);
@@ -87,9 +108,12 @@ public final class StepWorkers {
     public StepWorkers(StepSpec spec, Workers workers, StepListener listener) {
         this.spec = spec;
         this.workers = workers;
-        Interpreter python = Interpreter.choose(spec.python(), spec.folder());
+        Interpreter python = Interpreter.choose(spec.python(), Path.of(spec.folder()));
         launch = new Launch(
-                python.executable(), spec.folder(), spec.errors().timeout(), line -> listener.log(spec.name(), line));
+                python.executable(),
+                Path.of(spec.folder()),
+                spec.errors().timeout(),
+                line -> listener.log(spec.name(), line));
         first = spawn();
         try {
             connect(first);

@@ -53,9 +53,11 @@ public final class DateFormat {
             SECOND_OF_MINUTE);
 
     private final DateTimeFormatter formatter;
+    private final String pattern;
     private final String codes;
 
     public DateFormat(String pattern) {
+        this.pattern = pattern;
         DateTimeFormatterBuilder builder = new DateTimeFormatterBuilder().parseCaseInsensitive();
         String whole = Pattern.compile("%.")
                 .matcher(pattern)
@@ -135,5 +137,9 @@ public final class DateFormat {
         } catch (DateTimeException e) {
             return null;
         }
+    }
+
+    String pattern() {
+        return pattern;
     }
 }

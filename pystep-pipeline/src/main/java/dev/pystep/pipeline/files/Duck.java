@@ -23,6 +23,7 @@ import org.apache.arrow.vector.ipc.ArrowReader;
 import org.duckdb.DuckDBConnection;
 import org.duckdb.DuckDBDriver;
 import org.duckdb.DuckDBResultSet;
+import org.jspecify.annotations.Nullable;
 
 /** The only class that opens DuckDB, with every setting that keeps it exact, offline and within bounds. */
 public final class Duck implements AutoCloseable {
@@ -43,13 +44,24 @@ public final class Duck implements AutoCloseable {
 
     private final TempFolder folder;
     private final BufferAllocator allocator;
-    private final DuckDBConnection database;
+    private @Nullable DuckDBConnection database;
     private final AtomicInteger files = new AtomicInteger();
 
     /** The folder and the allocator must outlive this. */
     public Duck(TempFolder folder, BufferAllocator allocator) {
         this.folder = folder;
         this.allocator = allocator;
+    }
+
+    /** Starts DuckDB now, and not on first use. */
+    public void start() {
+        database();
+    }
+
+    private synchronized DuckDBConnection database() {
+        if (database != null) {
+            return database;
+        }
         Properties settings = new Properties();
         settings.put("jdbc_stream_results", "true");
         settings.put("autoinstall_known_extensions", "false");
@@ -71,10 +83,11 @@ public final class Duck implements AutoCloseable {
             throw new PystepException(PystepException.Code.ENVIRONMENT, "Cannot start DuckDB: " + e, e);
         }
         configure("set global TimeZone = 'UTC'");
+        return database;
     }
 
     private void configure(String setting) {
-        try (Statement statement = database.createStatement()) {
+        try (Statement statement = database().createStatement()) {
             statement.execute(setting);
         } catch (SQLException e) {
             throw new IllegalStateException(e);
@@ -89,7 +102,7 @@ public final class Duck implements AutoCloseable {
     /** For work that never waits for Python, and so may use every core. No stream may be open meanwhile. */
     <T> T withAllCores(Session<T> session) throws SQLException {
         configure("set global threads = " + Runtime.getRuntime().availableProcessors());
-        try (Connection connection = database.duplicate()) {
+        try (Connection connection = database().duplicate()) {
             return session.run(connection);
         } finally {
             configure("set global threads = 1");
@@ -112,7 +125,7 @@ public final class Duck implements AutoCloseable {
 
     /** A small result, each value as JDBC gives it. */
     List<List<Object>> fetch(String query) throws SQLException {
-        try (DuckDBConnection connection = database.duplicate();
+        try (DuckDBConnection connection = database().duplicate();
                 Statement statement = connection.createStatement()) {
             // A query that streams fails with "Invalid result set", whatever the cause.
             statement.execute("create temp table pystep_fetched as " + query);
@@ -130,7 +143,7 @@ public final class Duck implements AutoCloseable {
     }
 
     Rows stream(String query) throws SQLException {
-        DuckDBConnection connection = database.duplicate();
+        DuckDBConnection connection = database().duplicate();
         try {
             PreparedStatement statement = connection.prepareStatement(query);
             DuckDBResultSet result = (DuckDBResultSet) statement.executeQuery();
@@ -147,7 +160,7 @@ public final class Duck implements AutoCloseable {
     void consume(ArrowReader rows, String sql) throws SQLException {
         try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(allocator)) {
             Data.exportArrayStream(allocator, rows, stream);
-            try (DuckDBConnection connection = database.duplicate();
+            try (DuckDBConnection connection = database().duplicate();
                     Statement statement = connection.createStatement()) {
                 connection.registerArrowStream(STREAM, stream);
                 statement.execute(sql);
@@ -176,7 +189,7 @@ public final class Duck implements AutoCloseable {
     }
 
     /** The cause of a failure in a user's words: without our SQL, and without DuckDB's advice on its own options. */
-    public static String explain(Exception failure) {
+    public static String explain(Throwable failure) {
         if (failure instanceof NoSuchFileException) {
             return "there is no such file";
         }
@@ -188,9 +201,11 @@ public final class Duck implements AutoCloseable {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
         try {
-            database.close();
+            if (database != null) {
+                database.close();
+            }
         } catch (SQLException e) {
             throw new IllegalStateException(e);
         }

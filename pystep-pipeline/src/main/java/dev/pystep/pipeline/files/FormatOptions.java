@@ -3,6 +3,7 @@ package dev.pystep.pipeline.files;
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
 import dev.pystep.internal.Spelling;
+import java.io.Serializable;
 import java.nio.charset.Charset;
 import java.util.Collection;
 import java.util.Map;
@@ -25,9 +26,37 @@ public record FormatOptions(
         @Nullable DateFormat dateFormat,
         @Nullable Boolean keepBlankRows,
         Map<String, String> types,
-        @Nullable String sheet) {
+        @Nullable String sheet)
+        implements Serializable {
     public static final FormatOptions NONE =
             new FormatOptions(null, null, true, null, Set.of(), null, null, null, Map.of(), null);
+
+    /** A charset and a date format travel by name. */
+    private record Sent(
+            FormatOptions rest,
+            @Nullable String encoding,
+            @Nullable String dateFormat) implements Serializable {
+        private Object readResolve() {
+            return rest.with(
+                    encoding == null ? null : Charset.forName(encoding),
+                    dateFormat == null ? null : new DateFormat(dateFormat),
+                    rest.types);
+        }
+    }
+
+    private Object writeReplace() {
+        return encoding == null && dateFormat == null
+                ? this
+                : new Sent(
+                        with(null, null, types),
+                        Objects.toString(encoding, null),
+                        dateFormat == null ? null : dateFormat.pattern());
+    }
+
+    FormatOptions with(@Nullable Charset encoding, @Nullable DateFormat dateFormat, Map<String, String> types) {
+        return new FormatOptions(
+                delimiter, encoding, header, skip, nulls, decimalSeparator, dateFormat, keepBlankRows, types, sheet);
+    }
 
     /** Null if the field's type is to be found from its values. */
     @Nullable

@@ -9,6 +9,9 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.MappingIterator;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.pystep.FieldTypes;
 import dev.pystep.internal.types.Fields;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
+import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.commons.io.output.CountingOutputStream;
 import org.jspecify.annotations.Nullable;
 
@@ -50,18 +54,44 @@ final class JsonInput {
 
     static Source open(Place place, List<InputFile> files, MalformedLines malformed, Duck duck) throws IOException {
         JsonInput input = new JsonInput(place, malformed);
+        return input.source(input.copy(files, duck)).retyped(input.shape.declaredTypes(), duck);
+    }
+
+    /** Without DuckDB, where `types` declares every field, so that the copy holds only text. */
+    static Source openDeclared(Place place, List<InputFile> files, MalformedLines malformed, Duck duck)
+            throws IOException {
+        JsonInput input = new JsonInput(place, malformed);
+        Path copy = input.copy(files, duck);
+        List<String> names = List.copyOf(input.shape.memberTypes().keySet());
+        if (names.isEmpty()) {
+            return input.source(copy);
+        }
+        Schema texts = new Schema(
+                names.stream().map(name -> FieldTypes.field(name, "string")).toList());
+        try (RowFile rows = new RowFile(duck.newFile(), texts, duck.allocator());
+                MappingIterator<Map<String, String>> records = new ObjectMapper(JSON.copy())
+                        .readerForMapOf(String.class)
+                        .readValues(copy.toFile())) {
+            while (records.hasNextValue()) {
+                rows.add(names.stream().map(records.nextValue()::get).toArray());
+            }
+            return rows.source(place.label()).retyped(input.shape.declaredTypes(), duck);
+        }
+    }
+
+    private Path copy(List<InputFile> files, Duck duck) throws IOException {
         Path copy = duck.newFile();
         try (CountingOutputStream counted = new CountingOutputStream(Files.newOutputStream(copy));
                 JsonGenerator to = JSON.createGenerator(counted).setRootValueSeparator(null)) {
             for (InputFile file : files) {
                 try {
-                    input.add(file, to, () -> counted.getByteCount() + to.getOutputBuffered());
+                    add(file, to, () -> counted.getByteCount() + to.getOutputBuffered());
                 } catch (IOException e) {
                     throw file.unreadable(e);
                 }
             }
         }
-        return input.source(copy).retyped(input.shape.declaredTypes(), duck);
+        return copy;
     }
 
     private void add(InputFile file, JsonGenerator to, LongSupplier written) throws IOException {

@@ -1,0 +1,110 @@
+package dev.pystep.spark.internal;
+
+import dev.pystep.PystepException;
+import java.io.Serializable;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.XXH64;
+import org.apache.spark.storage.StorageLevel;
+
+/**
+ * The output and the failed rows of one pass, as Spark keeps them for both to be read. Spark runs a task again if its executor
+ * is lost. Should other rows fail that time, a row could be in both or in neither: so reading such a task's rows fails.
+ */
+final class KeptRows {
+    enum Kind {
+        OUTPUT,
+        FAILED,
+        /** A task's last chunk. */
+        END
+    }
+
+    /** With its task's partition, and a hash of that task's failed rows so far, in any order. */
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    record Chunk(Kind kind, byte[] batch, int partition, long hash) implements Serializable {}
+
+    private final JavaRDD<Chunk> chunks;
+    private final Map<Integer, Long> hashes = new HashMap<>();
+
+    /** Runs the step. */
+    KeptRows(JavaRDD<Chunk> chunks) {
+        this.chunks = chunks.persist(StorageLevel.MEMORY_AND_DISK());
+        chunks.filter(chunk -> chunk.kind == Kind.END).collect().forEach(end -> hashes.put(end.partition, end.hash));
+    }
+
+    /** In a task, whose input has so many fields. */
+    static Iterator<Chunk> of(Share share, int partition, int fields) {
+        long[] hash = {0};
+        Deque<Chunk> ready = new ArrayDeque<>();
+        boolean[] ended = {false};
+        return Conversions.untilNull(() -> {
+            if (ready.isEmpty() && !ended[0]) {
+                try (VectorSchemaRoot results = share.next()) {
+                    for (VectorSchemaRoot next; (next = share.nextFailed()) != null; ) {
+                        try (VectorSchemaRoot failed = next) {
+                            hash[0] += hashOf(failed, fields);
+                            ready.add(new Chunk(Kind.FAILED, Conversions.bytesOf(failed), partition, hash[0]));
+                        }
+                    }
+                    ended[0] = results == null;
+                    ready.add(
+                            results == null
+                                    ? new Chunk(Kind.END, new byte[0], partition, hash[0])
+                                    : new Chunk(Kind.OUTPUT, Conversions.bytesOf(results), partition, hash[0]));
+                }
+            }
+            return ready.poll();
+        });
+    }
+
+    private static long hashOf(VectorSchemaRoot rows, int fields) {
+        long sum = 0;
+        for (int row = 0; row < rows.getRowCount(); row++) {
+            long hash = 1;
+            for (int field = 0; field < fields; field++) {
+                hash = XXH64.hashInt(rows.getVector(field).hashCode(row), hash);
+            }
+            sum += hash;
+        }
+        return sum;
+    }
+
+    JavaRDD<InternalRow> rows(Kind kind, Share.Order order, String name) {
+        Map<Integer, Long> expected = Map.copyOf(hashes);
+        return chunks.mapPartitions(all -> {
+            Schema fields =
+                    kind == Kind.OUTPUT ? order.step().output() : order.step().failedRows();
+            BufferAllocator allocator = Conversions.taskAllocator();
+            return Conversions.rows(() -> {
+                while (all.hasNext()) {
+                    Chunk chunk = all.next();
+                    if (chunk.kind == kind) {
+                        return Conversions.batch(chunk.batch, fields, allocator);
+                    }
+                    if (chunk.kind == Kind.END && !Objects.equals(expected.get(chunk.partition), chunk.hash)) {
+                        throw TaskFailure.of(
+                                new PystepException(
+                                        PystepException.Code.ENVIRONMENT,
+                                        "Spark lost rows of step '" + name
+                                                + "', and other rows failed when it made them again: run the step again"),
+                                order.log());
+                    }
+                }
+                return null;
+            });
+        });
+    }
+
+    void release() {
+        chunks.unpersist(false);
+    }
+}

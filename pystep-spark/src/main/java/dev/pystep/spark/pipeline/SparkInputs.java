@@ -1,0 +1,130 @@
+package dev.pystep.spark.pipeline;
+
+import dev.pystep.PystepException;
+import dev.pystep.internal.TempFolder;
+import dev.pystep.pipeline.files.Batches;
+import dev.pystep.pipeline.files.DeclaredText;
+import dev.pystep.pipeline.files.Duck;
+import dev.pystep.pipeline.files.Format;
+import dev.pystep.pipeline.files.Place;
+import dev.pystep.spark.internal.Conversions;
+import dev.pystep.spark.internal.Log;
+import dev.pystep.spark.internal.SparkTypes;
+import dev.pystep.spark.internal.TaskFailure;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.arrow.util.AutoCloseables;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.datasources.CodecStreams;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.SerializableConfiguration;
+
+/** Opens a pipeline's inputs as Datasets. */
+record SparkInputs(SparkSession spark, Duck duck, Log log) {
+    Dataset<Row> open(Place place) throws IOException {
+        Configuration hadoop = spark.sparkContext().hadoopConfiguration();
+        List<FileStatus> found = Folders.matches(place, hadoop);
+        return place.format() == Format.PARQUET
+                ? parquet(place, found)
+                : text(place, filesIn(place, found, hadoop), hadoop);
+    }
+
+    private Dataset<Row> parquet(Place place, List<FileStatus> found) {
+        for (FileStatus each : found) {
+            if (each.isFile() && Folders.isHidden(each.getPath())) {
+                throw PystepException.invalid(
+                        "Spark would skip " + each.getPath().getName() + " of " + place.label()
+                                + ", since its name starts with _ or a dot: rename it");
+            }
+        }
+        // Else the fields of one file would stand for all, and any others be lost.
+        return spark.read()
+                .option("mergeSchema", true)
+                .parquet(found.stream()
+                        .map(each -> Folders.literal(each.getPath()))
+                        .toArray(String[]::new));
+    }
+
+    private static List<FileStatus> filesIn(Place place, List<FileStatus> found, Configuration hadoop)
+            throws IOException {
+        List<FileStatus> files = new ArrayList<>();
+        for (FileStatus each : found) {
+            List<FileStatus> within = each.isFile()
+                    ? List.of(each)
+                    : Stream.of(each.getPath()
+                                    .getFileSystem(hadoop)
+                                    .listStatus(each.getPath(), path -> !Folders.isHidden(path)))
+                            .sorted()
+                            .toList();
+            if (within.stream().anyMatch(FileStatus::isDirectory)) {
+                throw PystepException.invalid(
+                        "Cannot read " + place.label() + ": it has folders in it. Name its files with a pattern");
+            }
+            files.addAll(within);
+        }
+        return files;
+    }
+
+    /** Spark's own parsers round decimals and replace bad bytes in silence. So it gives each file to a task, and pystep parses that. */
+    private Dataset<Row> text(Place place, List<FileStatus> files, Configuration hadoop) throws IOException {
+        Path first = files.stream()
+                .filter(file -> file.getLen() > 0)
+                .map(FileStatus::getPath)
+                .findFirst()
+                .orElse(null);
+        DeclaredText text;
+        try (InputStream start = first == null ? InputStream.nullInputStream() : bytesOf(first, hadoop)) {
+            text = new DeclaredText(place, start, duck);
+        }
+        StructType fields = SparkTypes.toSpark(text.fields(), "The input " + place.label());
+        JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
+        Broadcast<SerializableConfiguration> settings = context.broadcast(new SerializableConfiguration(hadoop));
+        List<URI> uris = files.stream().map(file -> file.getPath().toUri()).toList();
+        Log masks = log;
+        JavaRDD<InternalRow> rows = context.parallelize(uris, Math.max(1, uris.size()))
+                .flatMap(uri -> read(text, new Path(uri), settings.value().value(), masks));
+        Dataset<Row> all = Conversions.dataset(spark, rows, fields);
+        long most = spark.sessionState().conf().filesMaxPartitionBytes();
+        boolean isLopsided =
+                files.size() < context.defaultParallelism() && files.stream().anyMatch(file -> file.getLen() > most);
+        return isLopsided ? all.repartition(context.defaultParallelism()) : all;
+    }
+
+    private static InputStream bytesOf(Path file, Configuration hadoop) throws IOException {
+        return CodecStreams.createInputStream(hadoop, file);
+    }
+
+    private static Iterator<InternalRow> read(DeclaredText text, Path file, Configuration hadoop, Log log)
+            throws IOException {
+        TempFolder folder = TempFolder.create();
+        Conversions.atTaskEnd(folder::close);
+        try (InputStream bytes = bytesOf(file, hadoop)) {
+            Batches batches = text.read(file.getName(), bytes, new Duck(folder, Conversions.taskAllocator()));
+            Conversions.atTaskEnd(() -> AutoCloseables.closeNoChecked(batches));
+            return Conversions.rows(() -> {
+                try {
+                    return batches.next();
+                } catch (IOException e) {
+                    throw new UncheckedIOException(e);
+                }
+            });
+        } catch (PystepException e) {
+            throw TaskFailure.of(e, log);
+        }
+    }
+}

@@ -1,0 +1,82 @@
+package dev.pystep.spark.pipeline;
+
+import dev.pystep.PystepException;
+import dev.pystep.pipeline.files.Sql;
+import dev.pystep.spark.internal.Job;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.functions;
+import org.jspecify.annotations.Nullable;
+
+/** A {@code sql} step in Spark's dialect. */
+record SparkSql(SparkSession spark, Sql sql) {
+    /** A param, or else text, a name or a comment that is to stay as it is. */
+    private static final Pattern TOKEN = Pattern.compile(
+            "(?s)\\$(\\w+)|\\b[rR]'[^']*+'|'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"|`[^`]*+`|--[^\\n]*+|/\\*.*?\\*/");
+
+    /** With Spark's markers, to which the params are bound. */
+    private String text() {
+        return TOKEN.matcher(sql.text()).replaceAll(token -> token.group(1) == null ? "$0" : " :$1");
+    }
+
+    /** Refuses all but a query, since Spark would run a command at once. */
+    void check() {
+        try {
+            spark.sessionState().sqlParser().parseQuery(text());
+        } catch (ParseException e) {
+            throw refusal(e);
+        }
+    }
+
+    Dataset<Row> over(Map<String, Dataset<Row>> sources) {
+        sources.forEach((name, rows) -> rows.createOrReplaceTempView(Job.quoted(name)));
+        Map<String, Object> bound = new HashMap<>();
+        sql.params().forEach((name, value) -> bound.put(name, literal(value)));
+        try {
+            return spark.sql(text(), bound);
+        } catch (Exception e) {
+            // Scala throws it without declaring it.
+            if (e instanceof AnalysisException wrong) {
+                throw refusal(wrong);
+            }
+            throw e;
+        }
+    }
+
+    private static Column literal(@Nullable Object value) {
+        if (value instanceof List<?> list) {
+            return functions.array(list.stream().map(SparkSql::literal).toArray(Column[]::new));
+        }
+        if (value instanceof Map<?, ?> map) {
+            return functions.named_struct(map.entrySet().stream()
+                    .flatMap(entry -> Stream.of(literal(entry.getKey()), literal(entry.getValue())))
+                    .toArray(Column[]::new));
+        }
+        if (value instanceof BigInteger whole) {
+            return whole.bitLength() < Integer.SIZE
+                    ? functions.lit(whole.intValue())
+                    : whole.bitLength() < Long.SIZE
+                            ? functions.lit(whole.longValue())
+                            : functions.lit(new BigDecimal(whole));
+        }
+        return functions.lit(value);
+    }
+
+    private PystepException refusal(AnalysisException wrong) {
+        return new PystepException(
+                PystepException.Code.INVALID,
+                "Step '" + sql.step() + "', in Spark SQL: " + wrong.getSimpleMessage(),
+                wrong);
+    }
+}

@@ -1,0 +1,172 @@
+"""`--engine spark`, on the Spark of PySpark's package folder."""
+
+import datetime as dt
+import json
+import random
+import subprocess
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import yaml
+
+CONTRACT = Path(__file__).with_name("contract.yaml")
+CLUSTER = "local-cluster[2,1,1024]"
+
+
+def on_spark(*arguments, master="local[2]", status=0):
+    command = ["pystep", "run", "p.yaml", "--engine", "spark", "--master", master, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert done.returncode == status, done.stderr
+    assert "\tat " not in done.stderr
+    return done
+
+
+def define(*steps, **keys):
+    Path("p.yaml").write_text(json.dumps({**keys, "steps": steps}))
+
+
+def write_inputs():
+    rng = random.Random(7)
+    choices = {
+        "k": [0.0, -0.0, float("nan"), 1.5, None],
+        "name": ["ada", "Zoë", "", " x ", "😀", "\ufffd", 'a,"b"\n', None],
+        "price": [Decimal("0.10"), Decimal("-1234567890123456.78"), None],
+        "at": [dt.datetime(2024, 3, 31, 1, 30, 0, 1, dt.timezone.utc), None],
+        "wall": [dt.datetime(1500, 3, 1, 2, 30, 0, 999_999), None],
+        "tags": [[], ["a", None], None],
+    }
+    columns = {name: rng.choices(values, k=120) for name, values in choices.items()}
+    pq.write_table(pa.table({"n": range(120), **columns}), "data[1].parquet")
+    pq.write_table(pa.table({"n": range(30_000)}), "many.parquet")
+    saved = '\ufeffPrices\r\n\r\nid;rate;day;note\r\n007;1,25;31.01.2024;""\r\n8;n/a;;"a\r\nb"\r\n'
+    Path("rates.csv").write_bytes(saved.encode())
+    Path("events.jsonl").write_text(
+        '{"id": 12345678901234567890123, "at": {"x": 1.10}}\n{"id": null}\n'
+    )
+    for name, text in {
+        "lib/far.py": "FAR = 2",
+        "code/near.py": "NEAR = 30",
+        "code/shipped.py": "import far, near\n"
+        "def process(row): return far.FAR + near.NEAR + int(open(resources['base']).read())",
+        "base.txt": "400",
+    }.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+
+
+def rows_of(path):
+    table = pq.read_table(path)
+    table = table.drop_columns([name for name in table.column_names if name == "error_row"])
+    types = [str(field.type).replace("large_", "") for field in table.schema]
+    return table.column_names, types, sorted(map(repr, table.to_pylist()))
+
+
+@pytest.mark.parametrize("master", ["local[2]", CLUSTER])
+def test_each_step_gives_the_local_engines_rows(master):
+    write_inputs()
+    Path("p.yaml").write_text(CONTRACT.read_text())
+    subprocess.run(
+        ["pystep", "run", "p.yaml", "-p", "to=local", "--report", "local.json"], check=True
+    )
+    on_spark("-p", "to=spark", "--report", "spark.json", master=master)
+    outputs = sorted(path.name for path in Path("local").iterdir())
+    assert len(outputs) > len(yaml.safe_load(CONTRACT.read_text())["steps"])
+    for name in outputs:
+        assert rows_of(f"spark/{name}") == rows_of(f"local/{name}"), name
+    local, spark = (
+        json.loads(Path(f"{each}.json").read_text())["steps"] for each in ("local", "spark")
+    )
+    for key in ("name", "rows_in", "rows_out", "rows_failed"):
+        assert [step[key] for step in spark] == [step[key] for step in local]
+    assert next(step for step in spark if step["name"] == "compiled")["compiled_rows"] > 10_000
+
+
+def test_a_killed_executor_costs_no_row_and_leaves_no_worker():
+    Path("parts").mkdir()
+    for part in range(4):
+        pq.write_table(
+            pa.table({"n": range(part * 500, part * 500 + 500)}), f"parts/{part}.parquet"
+        )
+    script = """
+import os
+def process(row):
+    if row["n"] == 1250 and not os.path.exists(params["mark"]):
+        open(params["mark"], "w").write(str(os.getpid()))
+        # The supervisor's parent.
+        os.kill(int(os.popen(f"ps -o ppid= -p {os.getppid()}").read()), 9)
+        while True:
+            pass
+    return 1 // (row["n"] % 100)
+"""
+    step = {"mode": "cell", "type": "integer", "workers": 2, "script": script}
+    define(
+        {**step, "output": "out.parquet", "error_output": "failed.parquet"},
+        inputs={"data": {"path": "parts", "format": "parquet"}},
+        params={"mark": str(Path("mark").resolve())},
+    )
+    on_spark(master=CLUSTER)
+    assert sorted(pq.read_table("out.parquet")["n"].to_pylist()) == [
+        n for n in range(2000) if n % 100
+    ]
+    assert sorted(pq.read_table("failed.parquet")["n"].to_pylist()) == list(range(0, 2000, 100))
+    worker = ["ps", "-o", "stat=", "-p", Path("mark").read_text()]
+    assert subprocess.run(worker, capture_output=True, text=True).stdout.strip() in ("", "Z")
+
+
+def test_text_is_written_exactly_and_a_failed_run_leaves_it(run):
+    given = {
+        "text": [" a ", "", None, 'q"\\\n'],
+        "at": [dt.datetime(2024, 1, 1, 0, 0, 0, 1), None] * 2,
+        "x": [0.1 + 0.2, None, 1e300, 5e-324],
+    }
+    pq.write_table(pa.table(given), "in.parquet")
+    steps = [{"sql": "from data select *", "output": name} for name in ("out.csv.gz", "out.jsonl")]
+    define(
+        *steps,
+        {"sql": "select '$p' a, $p b"},
+        inputs={"data": "in.parquet"},
+        params={"p": "' or ${x}"},
+    )
+    assert on_spark().stdout == "a,b\n$p,' or ${x}\n"
+    failing = {
+        "mode": "cell",
+        "type": "integer",
+        "script": "def process(row): print(params['p']); int(params['p'])",
+    }
+    steps = [{"sql": "select 1 x", "output": step["output"]} for step in steps]
+    define(*steps, failing, params={"p": "hunter2"}, secrets=["p"])
+    said = on_spark(status=1).stderr
+    assert "script line 1: ValueError" in said
+    assert "hunter2" not in said
+    for parts in ("out.csv.gz/*.csv.gz", "out.jsonl/*.json"):
+        types = ["--read", "types={at: timestamp, x: double}"]
+        run("def process(row): return row", "-i", parts, *types, "-o", "back.parquet")
+        assert pq.read_table("back.parquet").to_pydict() == given
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "words"),
+    [
+        ("in.csv", "out.csv", 'types: {"id": "string", "price": "double"}'),
+        ("in.csv", "out.xlsx", "the format xlsx is for the local engine"),
+        (
+            {"path": "in.csv", "types": {"*": "string"}},
+            {"path": "mine", "format": "csv"},
+            "has notes",
+        ),
+    ],
+)
+def test_what_would_go_wrong_is_refused(source, output, words):
+    Path("in.csv").write_text("id,price\n007,1.5\n")
+    Path("mine").mkdir()
+    Path("mine/notes").touch()
+    define({"sql": "select * from data", "output": output}, inputs={"data": source})
+    assert words in on_spark(status=2).stderr
+
+
+def test_without_spark_it_says_how_to_get_one(monkeypatch):
+    monkeypatch.setenv("SPARK_HOME", "nowhere")
+    assert "spark.apache.org" in on_spark(status=2).stderr
