@@ -22,6 +22,7 @@
     <module>pystep-core</module>
     <module>pystep-pipeline</module>
     <module>pystep-spark</module>
+    <module>pystep-server</module>
     <module>pystep-cli</module>
     <module>benchmarks</module>
   </modules>

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from client import Client
 from engine import Engine
 from formats import Formats
 from harness import PYSTEP, run
@@ -16,7 +17,10 @@ from spark import Spark
 
 def main() -> None:
     parts = {
-        name: kind for kind in (Engine, Formats, Spark) for name in vars(kind) if name[0] != "_"
+        name: kind
+        for kind in (Engine, Formats, Spark, Client)
+        for name in vars(kind)
+        if name[0] != "_"
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

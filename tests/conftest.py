@@ -1,15 +1,24 @@
 """These tests run the built command as a user would. `scripts/test` builds it first."""
 
+import contextlib
 import importlib.util
 import json
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+import postgres
+
 ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(autouse=True, scope="session")
+def built():
+    subprocess.run([ROOT / "pystep", "--version"], check=True, capture_output=True)
 
 
 @pytest.fixture(autouse=True)
@@ -21,10 +30,37 @@ def workplace(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PYSTEP_PYTHON", sys.executable)
     monkeypatch.setenv("SPARK_HOME", str(Path(importlib.util.find_spec("pyspark").origin).parent))
     monkeypatch.setenv("TMPDIR", str(temporary))
-    subprocess.run(["pystep", "--version"], check=True, capture_output=True)
     yield
     assert not list(temporary.glob("pystep*"))
     assert not list(tmp_path.rglob(".pystep*"))
+
+
+@pytest.fixture(scope="session")
+def pg():
+    if not postgres.programs():
+        pytest.skip("PostgreSQL's server is not installed")
+    with postgres.server() as login:
+        yield login
+
+
+@contextlib.contextmanager
+def serving(folder, *arguments):
+    """Gives the process of `pystep serve`, with its `url`."""
+    command = [ROOT / "pystep", "serve", folder, "--port=0", *arguments]
+    settings = {**os.environ, "PYSTEP_PYTHON": sys.executable}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=settings) as server:
+        try:
+            server.url = server.stdout.readline().strip()
+            yield server
+        finally:
+            server.terminate()
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
 
 
 @pytest.fixture

@@ -13,7 +13,6 @@ steps:
   - from: data
     mode: cell
     type: string
-    timezone: Europe/Paris
     script: "def process(row): return repr(dict(row))"
     output: ${to}/cell.parquet
   - name: compiled

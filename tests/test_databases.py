@@ -31,14 +31,6 @@ TABLE = pa.table(
 )
 
 
-@pytest.fixture(scope="module")
-def pg():
-    if not postgres.programs():
-        pytest.skip("PostgreSQL's server is not installed")
-    with postgres.server() as login:
-        yield login
-
-
 @pytest.fixture(params=["postgres", "sqlite", "h2"])
 def login(request, root, monkeypatch):
     monkeypatch.setenv("TZ", "Europe/Berlin")

@@ -6,9 +6,11 @@ examples/java, which is built as a project of its own.
 """
 
 import json
+import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -26,7 +28,9 @@ def blocks(page, *languages):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
-def test_commands_print_what_the_page_shows(page):
+def test_commands_print_what_the_page_shows(page, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "pystep-client/src"))
     shutil.copytree(ROOT / "examples", "examples")
     Path("pystep").symlink_to(ROOT / "pystep")
     for name, text in blocks(page, "console"):

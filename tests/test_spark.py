@@ -6,6 +6,7 @@ import random
 import subprocess
 from decimal import Decimal
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -34,7 +35,7 @@ def write_inputs():
         "k": [0.0, -0.0, float("nan"), 1.5, None],
         "name": ["ada", "Zoë", "", " x ", "😀", "\ufffd", 'a,"b"\n', None],
         "price": [Decimal("0.10"), Decimal("-1234567890123456.78"), None],
-        "at": [dt.datetime(2024, 3, 31, 1, 30, 0, 1, dt.timezone.utc), None],
+        "at": [dt.datetime(2024, 3, 31, 1, 30, 0, 1, ZoneInfo("Asia/Tokyo")), None],
         "wall": [dt.datetime(1500, 3, 1, 2, 30, 0, 999_999), None],
         "tags": [[], ["a", None], None],
     }
@@ -50,7 +51,7 @@ def write_inputs():
         "lib/far.py": "FAR = 2",
         "code/near.py": "NEAR = 30",
         "code/shipped.py": "import far, near\n"
-        "def process(row): return far.FAR + near.NEAR + int(open(resources['base']).read())",
+        "def process(row): return far.FAR + near.NEAR + int(open('base.txt').read())",
         "base.txt": "400",
     }.items():
         Path(name).parent.mkdir(exist_ok=True)
@@ -60,6 +61,9 @@ def write_inputs():
 def rows_of(path):
     table = pq.read_table(path)
     table = table.drop_columns([name for name in table.column_names if name == "error_row"])
+    # Parquet itself has no zones, and Spark's writer adds none.
+    if "at" in table.column_names:
+        table = table.drop_columns("at").append_column("at", table["at"].cast("int64"))
     types = [str(field.type).replace("large_", "") for field in table.schema]
     return table.column_names, types, sorted(map(repr, table.to_pylist()))
 
@@ -151,18 +155,22 @@ def test_text_is_written_exactly_and_a_failed_run_leaves_it(run):
     ("source", "output", "words"),
     [
         ("in.csv", "out.csv", 'types: {"id": "string", "price": "double"}'),
+        ({"path": "tree", "format": "parquet"}, "out.csv", "would skip some of its folders"),
         ("in.csv", "out.xlsx", "the format xlsx is for the local engine"),
         (
             {"path": "in.csv", "types": {"*": "string"}},
             {"path": "mine", "format": "csv"},
-            "has notes",
+            "has part-list",
         ),
     ],
 )
 def test_what_would_go_wrong_is_refused(source, output, words):
     Path("in.csv").write_text("id,price\n007,1.5\n")
+    Path("tree/2024").mkdir(parents=True)
+    for name in ("tree/a.parquet", "tree/2024/b.parquet"):
+        pq.write_table(pa.table({"n": [1]}), name)
     Path("mine").mkdir()
-    Path("mine/notes").touch()
+    Path("mine/part-list").touch()
     define({"sql": "select * from data", "output": output}, inputs={"data": source})
     assert words in on_spark(status=2).stderr
 

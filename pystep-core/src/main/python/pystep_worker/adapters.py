@@ -7,16 +7,17 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
+from itertools import chain
 from types import GeneratorType
 from typing import Any
 
 from pystep_worker.errors import Misfit, show
-from pystep_worker.frames import needs
-from pystep_worker.frames.blocks import blocks
-from pystep_worker.frames.columns import is_missing
+from pystep_worker.frames.blocks import is_row
+from pystep_worker.modes import without_return
 from pystep_worker.script import Script
 
 Function = Callable[..., Any]
+_END = object()
 
 
 def dispatching(script: Script, is_path: bool) -> Function:
@@ -33,37 +34,6 @@ def dispatching(script: Script, is_path: bool) -> Function:
         return function(argument)
 
     return process
-
-
-def on_series(function: Function, mode: str) -> Function:
-    """Hands a row's dict over as a pandas Series, in which each value keeps its own class."""
-    pandas, numpy = needs("pandas"), needs("numpy")
-    labels: Any = None
-
-    def call(row: dict[str, Any]) -> Any:
-        nonlocal labels
-        if labels is None:
-            labels = pandas.Index(list(row))
-        values = numpy.fromiter(row.values(), object, len(row))
-        return function(pandas.Series(values, labels.copy(), object, copy=False))
-
-    def as_rows(row: dict[str, Any]) -> list[Any]:
-        given: dict[Any, Any] = dict(row)
-        results = [each for block in blocks(call(row), keep_nan=True) for each in block.records()]
-        for record in results:
-            for key in record if type(record) is dict else range(len(record)):
-                # In a pandas result NaN means null, unless it is the one that came in.
-                if is_missing(record[key]) and record[key] is not given.get(key):
-                    record[key] = None
-        return results
-
-    def as_row(row: dict[str, Any]) -> Any:
-        results = as_rows(row)
-        if len(results) > 1:
-            raise Misfit(f"process gave {len(results)} rows in place of one: use `mode: rows`")
-        return results[0] if results else None
-
-    return {"cell": call, "row": as_row, "rows": as_rows}[mode]
 
 
 class Printed(io.RawIOBase):
@@ -84,7 +54,7 @@ class Printed(io.RawIOBase):
 
 
 def printing(function: Function, printed: Printed, delimiter: str, quote: str | None) -> Function:
-    """Makes rows of the lines that a call prints. They come before those that it returns."""
+    """Makes rows of the lines that a call prints. They come before those that it gives next."""
     plain = rf"(?P<plain>(?:(?!{re.escape(delimiter)})[^\r\n])*)"
     mark = re.escape(quote or "")
     quoted = rf"{mark}(?P<quoted>(?:[^{mark}]|{mark}{mark})*){mark}|" if quote else ""
@@ -107,17 +77,32 @@ def printing(function: Function, printed: Printed, delimiter: str, quote: str | 
                 yield row
                 row = []
 
-    def process(*arguments: Any) -> Iterator[Any]:
-        lines: list[bytes] = []
+    def caught(lines: list[bytes], call: Function, *arguments: Any) -> Any:
         printed.of_call = lines
         try:
-            result = function(*arguments)
-            # A generator prints only as it is run.
-            many = isinstance(result, (GeneratorType, list))
-            returned = list(result) if many else [] if result is None else [result]
+            return call(*arguments)
         finally:
             printed.of_call = None
+
+    def in_turns(results: Iterator[Any], lines: list[bytes]) -> Iterator[Any]:
+        """A generator prints only as it is run, and its results must be taken as they come."""
+        while (result := caught(lines, next, results, _END)) is not _END:
+            text = b"".join(lines).decode()
+            if text.endswith("\n") and not (quote and text.count(quote) % 2):
+                lines.clear()
+                yield from rows_of(text)
+            yield result
         yield from rows_of(b"".join(lines).decode())
-        yield from returned
+
+    def process(*arguments: Any) -> Any:
+        lines: list[bytes] = []
+        result = caught(lines, function, *arguments)
+        if isinstance(result, GeneratorType):
+            return in_turns(iter(without_return(result)), lines)
+        if not lines:
+            return result
+        many = type(result) is list and not is_row(result)
+        returned = result if many else [] if result is None else [result]
+        return chain(rows_of(b"".join(lines).decode()), returned)
 
     return process

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from pystep_worker import adapters, channel
-from pystep_worker.analysis.independence import why_sequential
 from pystep_worker.answers import LAST, OPEN
 from pystep_worker.errors import Failure
 from pystep_worker.frames.blocks import Block
@@ -53,9 +52,10 @@ class FrameStep(Step):
         self.wants_arrow = step["as"] != "dicts"
         self._build = builder(step["as"], {name: self.crossing[name] for name in used}, self._view)
         self._process: Callable[..., Any] = self._script.load()
-        self.why_sequential = why_sequential(self._script.module, self._script.namespace)
+        self.why_sequential = self._script.why_sequential()
         # A script with state, or a generator, may go on to change what it gave.
-        self._volatile = self.why_sequential is not None or self._script.module.has_generator()
+        yields = step["pickled"] or self._script.module.has_generator()
+        self._volatile = self.why_sequential is not None or bool(yields)
         if self._printed:
             self._process = adapters.printing(
                 self._process, self._printed, step["delimiter"], step["quotechar"]

@@ -80,6 +80,7 @@ def helpers(step: dict[str, Any], trees: list[ast.Module]) -> set[str]:
     structures += [] if step["mode"] == "table" else [step["as"]]
     names = {name for each in structures for name in _FOR_STRUCTURE.get(each, ())}
     names |= {step["datetimes"]} & {"pytz"}
+    names |= {"cloudpickle"} if step["pickled"] else set()
     return names | _imported([node for tree in trees for node in tree.body])
 
 

@@ -7,7 +7,6 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from pystep_worker import adapters
-from pystep_worker.analysis.independence import why_sequential
 from pystep_worker.analysis.unpacking import unpack
 from pystep_worker.answers import LAST, OPEN
 from pystep_worker.channel import Channel
@@ -15,6 +14,7 @@ from pystep_worker.errors import Failure, RowMisfits
 from pystep_worker.modes import Cell, Mode, PieceFull, Row, Rows, UnpackedRow
 from pystep_worker.records import Records
 from pystep_worker.script import Script
+from pystep_worker.series import on_series
 from pystep_worker.step import Step
 from pystep_worker.structures import Dicts, Structure, Unpacked
 from pystep_worker.supervisor import NO_ROW
@@ -52,10 +52,13 @@ class RowStep(Step):
             self.why_sequential = "each row brings its own script"
         else:
             self._process = script.load()
-            self.why_sequential = why_sequential(script.module, script.namespace)
+            self.why_sequential = script.why_sequential()
 
         if script.coroutine and not step["printed"]:
             self._load_overlap(script.coroutine)
+        by_key = script.use_by_key() if step["as"] == "series" else None
+        if by_key and not by_key.passes_row and by_key.keys <= set(used):
+            used = [name for name in used if name in by_key.keys]
         unpacked = None
         if use and step["as"] == "dict" and not step["printed"]:
             mutable = {field.name for field in self._inputs if field.mutable}
@@ -67,7 +70,7 @@ class RowStep(Step):
             Unpacked([*sources, *used]) if unpacked or step["argument"] else Dicts(used, sources)
         )
         if step["as"] == "series":
-            self._process = adapters.on_series(self._process, step["mode"])
+            self._process = on_series(self._process, step["mode"], by_key is not None)
         if self._printed:
             self._process = adapters.printing(
                 self._process, self._printed, step["delimiter"], step["quotechar"]
@@ -83,7 +86,7 @@ class RowStep(Step):
         from pystep_worker.overlap import Overlap
 
         if self._step["as"] == "series":
-            function = adapters.on_series(function, "cell")
+            function = on_series(function, "cell")
         self._overlap = Overlap(function, self._process, self._step, self._watch, self._failure_of)
         self._process = self._overlap.result
         self.concurrency = self._overlap.concurrency

@@ -11,15 +11,19 @@ import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
 from types import CodeType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pystep_worker import importable
+from pystep_worker.analysis.independence import why_sequential
 from pystep_worker.analysis.module import Module
-from pystep_worker.analysis.row_use import RowUse
+from pystep_worker.analysis.row_use import RowUse, only_subscripts
 from pystep_worker.analysis.snippet import Snippet, assigned
 from pystep_worker.errors import Failure, RowError, StepError, invalid, nearest
 from pystep_worker.process import OURS, Stopped, leave_if_forked
 from pystep_worker.watch import Timeout
+
+if TYPE_CHECKING:
+    from pystep_worker.sent import Sent
 
 _MODULE = "pystep_script"
 _MAX_MESSAGE = 4000
@@ -42,6 +46,7 @@ class Script:
         self._others: list[Script] = []
         self._files = {"<setup>", "<finish>", self.filename}
         self._initialised = False
+        self._sent: Sent | None = None
         self._is_snippet = step["mode"] in ("variables", "table")
 
         tree, self.code = _compiled(step["source"], self.filename)
@@ -54,7 +59,7 @@ class Script:
             self.snippet = Snippet(tree, setup, finish)
             for field, variable in self.output_variables().items():
                 Snippet.check_output_name(variable, field)
-        elif not (step.get("script_field") or step.get("script_file_field")):
+        elif not any(map(step.get, ("script_field", "script_file_field", "pickled"))):
             self.module.check_process()
             self.row_use = self._find_row_use()
 
@@ -135,6 +140,8 @@ class Script:
         """Runs the top level, and gives `process`."""
         namespace = self.new_namespace()
         self.guarded(lambda: exec(self.code, namespace))
+        if self._step.get("pickled"):
+            self.guarded(self._unpickle)
         process: Callable[..., Any] | None = namespace.get("process")
         if not callable(process):
             raise self.module.no_process()
@@ -144,6 +151,28 @@ class Script:
                 "`concurrency` needs `async def process`: for a plain `def`, set `workers`"
             )
         return _blocking(process)
+
+    def _unpickle(self) -> None:
+        from pystep_worker.sent import Sent
+
+        sent = self._sent = Sent(self._step["pickled"])
+        self._files.update(sent.sources)
+        sent.load()
+        self.namespace["process"] = sent.function
+
+    def why_sequential(self) -> str | None:
+        """Of a script that is loaded."""
+        return (
+            self._sent.why_sequential()
+            if self._sent
+            else why_sequential(self.module, self.namespace)
+        )
+
+    def use_by_key(self) -> RowUse | None:
+        """Of a loaded `process` that only subscripts its row by constants, and may return it."""
+        module = self._sent.module() if self._sent else self.module
+        use = module and RowUse.of(module, returns_rows=self._step["mode"] != "cell")
+        return use if module and use and only_subscripts(module) else None
 
     def load_another(self, source: str, is_path: bool) -> tuple[Script, Callable[..., Any]]:
         """A module that a row brings. Its failures are that row's, and it shuts down with this."""

@@ -113,7 +113,7 @@ public final class PythonRuntime implements AutoCloseable {
      */
     public SplitStep split(PythonStep step, Schema input, Map<String, ? extends ArrowReader> tables) {
         Schema output = compile(step).load(input, tables).outputOfSplit();
-        return new SplitStep(step.spec().split(step.spec().folder(), path -> path), input, output);
+        return new SplitStep(step.spec().split(path -> path), input, output);
     }
 
     /** A run to push shares into. In mode table, the tables are its sources and it is handed no row. */

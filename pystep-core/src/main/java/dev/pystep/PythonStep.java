@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -293,6 +294,17 @@ public final class PythonStep {
             return option("script_file_field", field, Mode.CELL);
         }
 
+        /** Takes {@code process} from what the Python client has pickled, which only workers open. The step's own script must be empty. */
+        public Builder pickled(byte[] function) {
+            return option(
+                    "pickled",
+                    Base64.getEncoder().encodeToString(function),
+                    Mode.CELL,
+                    Mode.ROW,
+                    Mode.ROWS,
+                    Mode.PARTITION);
+        }
+
         /** How the script sees a {@code timestamptz}: zoneinfo (the default), pytz, offset, naive or naive-utc. */
         public Builder datetimes(String encoding) {
             List<String> known = List.of("zoneinfo", "pytz", "offset", "naive", "naive-utc");
@@ -477,6 +489,7 @@ public final class PythonStep {
             require(
                     structure == Structure.DICT || (sources == 0 && !options.containsKey("argument")),
                     "`argument`, `script_field` and `script_file_field` cannot go with `as: " + structure + "`");
+            sources += options.containsKey("pickled") ? 1 : 0;
             require(sources == 0 || (sources == 1 && script.isEmpty()), "A step takes its script from one place only");
         }
 

@@ -100,10 +100,14 @@ public final class SplitStep implements Serializable {
         return files;
     }
 
-    /** The same step where each of its {@link #files} is at another place, and with this working directory. */
-    public SplitStep moved(Path folder, UnaryOperator<Path> place) {
-        return new SplitStep(
-                spec.split(folder.toString(), path -> place.apply(Path.of(path)).toString()), input(), output());
+    /** The script's working directory. */
+    public Path folder() {
+        return Path.of(spec.folder());
+    }
+
+    /** The same step where its folder and each of its {@link #files} is at another place. */
+    public SplitStep moved(UnaryOperator<Path> place) {
+        return new SplitStep(spec.split(path -> place.apply(Path.of(path)).toString()), input(), output());
     }
 
     /**

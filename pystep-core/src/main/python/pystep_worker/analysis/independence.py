@@ -30,10 +30,14 @@ def why_sequential(
     module: Module,
     namespace: dict[str, Any],
     entries: Sequence[str] = ("process", "init", "shutdown"),
+    spelt: bool = True,
 ) -> str | None:
-    """The reason why the script needs a single worker, or None. The worker calls the `entries`."""
+    """The reason why the script needs a single worker, or None. The worker calls the `entries`.
+
+    `spelt` says that the script has made all its objects itself, and so names all that they hold.
+    """
     try:
-        _Judge(module, namespace, entries).judge()
+        _Judge(module, namespace, entries, spelt).judge()
     except _Sequential as reason:
         return str(reason)
     except Exception:
@@ -42,12 +46,14 @@ def why_sequential(
 
 
 class _Judge:
-    def __init__(self, module: Module, namespace: dict[str, Any], entries: Sequence[str]) -> None:
+    def __init__(
+        self, module: Module, namespace: dict[str, Any], entries: Sequence[str], spelt: bool
+    ) -> None:
         self._entries = entries
         self._module = module
         self._namespace = namespace
         self._scopes = Scopes(module)
-        self._shared = Shared(namespace)
+        self._shared = Shared(namespace, spelt)
         self._handed_around = False
         self._foreign_changes: list[ast.expr] = []
         self._volatile: list[ast.AST] = []

@@ -101,3 +101,11 @@ def _spelt(node: ast.AST) -> str | None:
 
 def _is_none(node: ast.AST | None) -> bool:
     return node is None or (isinstance(node, ast.Constant) and node.value is None)
+
+
+def only_subscripts(module: Module) -> bool:
+    """Of a `process` with a RowUse: whether it does without the methods of a dict, too."""
+    assert module.process
+    row = (module.process.args.posonlyargs + module.process.args.args)[0].arg
+    uses = [each for each in module.nodes if isinstance(each, ast.Name) and each.id == row]
+    return all(isinstance(module.parents[each], (ast.Subscript, ast.Return)) for each in uses)

@@ -36,7 +36,8 @@ class Stateful(Exception):
 
 
 class Shared:
-    def __init__(self, namespace: dict[str, Any]) -> None:
+    def __init__(self, namespace: dict[str, Any], spelt: bool) -> None:
+        self._spelt = spelt
         self._namespace = namespace
         self._depths: dict[int, int] = {}
         self._alive: list[Any] = []
@@ -155,6 +156,10 @@ class Shared:
         """A library's callable. Its name was judged where the script spelt it."""
         owner = getattr(value, "__self__", None)
         name = getattr(value, "__name__", "")
+        home = getattr(value, "__module__", None) or getattr(owner, "__module__", "")
+        is_plain_class = home == "builtins" and isinstance(value, type)
+        if not (self._spelt or is_plain_class or library.is_pure(f"{home}.{name}")):
+            raise Stateful(value)
         if owner is not None and not isinstance(owner, (types.ModuleType, type)):
             if self.depth(owner) and (name in library.MUTATING_METHODS or name.startswith("__")):
                 raise Stateful(value)

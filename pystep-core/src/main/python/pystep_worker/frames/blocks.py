@@ -66,7 +66,7 @@ def blocks(result: Any, keep_nan: bool = False, nested: bool = False) -> Iterato
         yield Block(None, list(map(plain, table.T)), len(table), is_frame=True)
     elif library and hasattr(result, "columns"):
         yield frame_block(result)
-    elif isinstance(result, (list, tuple)) and (nested or _is_row(result)):
+    elif isinstance(result, (list, tuple)) and (nested or is_row(result)):
         yield _row(None, list(result))
     elif isinstance(result, Iterable) and not isinstance(result, (str, bytes)) and not nested:
         for each in without_return(result) if isinstance(result, GeneratorType) else result:
@@ -75,7 +75,7 @@ def blocks(result: Any, keep_nan: bool = False, nested: bool = False) -> Iterato
         raise Misfit(f"{show(result)} is no row: give a frame, a Series, an array or a dict")
 
 
-def _is_row(items: Any) -> bool:
+def is_row(items: Any) -> bool:
     return any(
         each is not None and (type(each) in SCALARS or getattr(each, "ndim", 1) == 0)
         for each in items

@@ -8,7 +8,7 @@ from itertools import chain, groupby
 from typing import Any
 
 from pystep_worker.errors import Misfit, show
-from pystep_worker.frames import library_of
+from pystep_worker.frames import library_of, needs
 from pystep_worker.values import Unreadable, plain
 
 
@@ -16,7 +16,7 @@ def is_missing(value: Any) -> bool:
     """Whether a value means null in a pandas result."""
     if issubclass(type(value), float):
         return bool(value != value)
-    return library_of(value) in ("pandas", "numpy") and sys.modules["pandas"].isna(value) is True
+    return library_of(value) in ("pandas", "numpy") and needs("pandas").isna(value) is True
 
 
 def column_of(value: Any) -> Any:

@@ -117,7 +117,8 @@ class ChunkReader:
             raise StopIteration
         self.given, given.first_label = given, self._read
         frame = self._build(given)
-        frame.index = needs("pandas").RangeIndex(self._read, self._read + given.count)
+        if self._read:
+            frame.index = needs("pandas").RangeIndex(self._read, self._read + given.count)
         self._read += given.count
         return frame
 

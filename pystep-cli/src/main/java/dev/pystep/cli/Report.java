@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.pystep.PystepException;
 import dev.pystep.StepStats;
+import dev.pystep.pipeline.Figures;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.files.Staging;
 import java.io.IOException;
@@ -103,18 +104,7 @@ record Report(
             report.put("error", console.secrets.mask(error));
         }
         ArrayNode steps = report.putArray("steps");
-        for (StepStats stats : figures) {
-            ArrayNode notes = steps.addObject()
-                    .put("name", console.secrets.mask(stats.step()))
-                    .put("rows_in", stats.rowsIn())
-                    .put("rows_out", stats.rowsOut())
-                    .put("rows_failed", stats.rowsFailed())
-                    .put("workers", stats.workers())
-                    .put("compiled_rows", stats.compiledRows())
-                    .put("seconds", seconds(stats))
-                    .putArray("notes");
-            stats.notes().forEach(note -> notes.add(console.secrets.mask(note)));
-        }
+        figures.forEach(stats -> steps.add(Figures.of(stats, console.secrets)));
         try {
             Files.createDirectories(Staging.realPath(file).getParent());
             Files.writeString(file, report.toPrettyString() + "\n");

@@ -7,6 +7,7 @@ import dev.pystep.pipeline.files.DateFormat;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.FormatOptions;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.Store;
 import dev.pystep.pipeline.files.Urls;
 import java.net.URLDecoder;
 import java.nio.charset.Charset;
@@ -207,7 +208,7 @@ final class Places {
         String label = query != null ? "the query at " + setting.where() : "table " + String.join(".", table);
         return new Place(
                 label,
-                new Database(login, table, query, Database.IfExists.valueOf(ifExists.toUpperCase(Locale.ROOT))),
+                new Database(login, table, query, Store.IfExists.valueOf(ifExists.toUpperCase(Locale.ROOT))),
                 Format.TABLE,
                 false,
                 FormatOptions.NONE,

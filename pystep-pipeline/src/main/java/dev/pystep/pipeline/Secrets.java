@@ -27,7 +27,7 @@ public final class Secrets implements Serializable {
 
     private final Set<String> texts = new ConcurrentSkipListSet<>(LongestFirst.INSTANCE);
 
-    void add(@Nullable Object value) {
+    public void add(@Nullable Object value) {
         if (value instanceof Map<?, ?> map) {
             add(map.values());
         } else if (value instanceof Collection<?> items) {
@@ -45,7 +45,7 @@ public final class Secrets implements Serializable {
     }
 
     /** As it is written there, and as it is meant. */
-    void addFromUrl(String written) {
+    public void addFromUrl(String written) {
         add(written);
         if (written.matches("([^%]|%\\p{XDigit}{2})*+")) {
             add(URLDecoder.decode(written, StandardCharsets.UTF_8));

@@ -81,6 +81,12 @@ final class StepSettings {
         return Stream.concat(FRAME.stream(), KEYS.keySet().stream()).toList();
     }
 
+    static List<String> loneKeys() {
+        Stream<String> frame = Stream.of("name", "mode", "script", "order_by", "printed", "delimiter", "quotechar");
+        return Stream.concat(frame, KEYS.keySet().stream().filter(key -> !key.equals("error_output")))
+                .toList();
+    }
+
     static void checkKeys(Setting step) {
         step.allowOnly(keys());
         step.entries().forEach((key, value) -> {

@@ -46,7 +46,7 @@ public record StepSpec(
     public static final int AUTO = 0;
     /** The options that only the worker heeds, of which any may be null. */
     private static final List<String> OPTIONS = List.of(
-            "argument script_field script_file_field datetimes printed delimiter quotechar positional setup finish active result infer_variables concurrency"
+            "argument script_field script_file_field datetimes printed delimiter quotechar positional setup finish active result infer_variables concurrency pickled"
                     .split(" "));
 
     /** The options that hold local paths, in lists and maps. */
@@ -77,8 +77,8 @@ public record StepSpec(
         return options.containsKey("split");
     }
 
-    /** The same step for shares of its input, and with each of its files where {@code moved} says. */
-    public StepSpec split(String workingFolder, UnaryOperator<String> moved) {
+    /** The same step for shares of its input, and with its folder and each of its files where {@code moved} says. */
+    public StepSpec split(UnaryOperator<String> moved) {
         Map<String, Object> changed = new LinkedHashMap<>(options);
         changed.put("split", true);
         PATHS.forEach(key -> changed.put(key, mapPaths(options.get(key), moved)));
@@ -99,7 +99,7 @@ public record StepSpec(
                 python != null && Files.exists(Path.of(folder).resolve(python))
                         ? Path.of(folder).resolve(python).toString()
                         : python,
-                workingFolder,
+                moved.apply(folder),
                 structure,
                 partitionBy,
                 tables,

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -28,6 +29,8 @@ public final class TypeParser {
     private static final Map<String, String> OTHER_NAMES = Map.of(
             "int", "integer", "int64", "integer", "bigint", "integer", "float", "double", "str", "string", "text",
             "string", "bool", "boolean");
+    private static final Map<String, TimeUnit> UNITS = Map.of(
+            "_s", TimeUnit.SECOND, "_ms", TimeUnit.MILLISECOND, "", TimeUnit.MICROSECOND, "_ns", TimeUnit.NANOSECOND);
     private static final Map<String, ArrowType> SIMPLE = simpleTypes();
 
     private final String text;
@@ -60,8 +63,8 @@ public final class TypeParser {
         types.put("float32", new ArrowType.FloatingPoint(FloatingPointPrecision.SINGLE));
         types.put("binary", ArrowType.Binary.INSTANCE);
         types.put("date", new ArrowType.Date(DateUnit.DAY));
-        Map.of("", TimeUnit.MICROSECOND, "_ns", TimeUnit.NANOSECOND).forEach((suffix, unit) -> {
-            types.put("time" + suffix, new ArrowType.Time(unit, 64));
+        UNITS.forEach((suffix, unit) -> {
+            types.put("time" + suffix, new ArrowType.Time(unit, suffix.matches("_m?s") ? 32 : 64));
             types.put("duration" + suffix, new ArrowType.Duration(unit));
             types.put("timestamp" + suffix, new ArrowType.Timestamp(unit, null));
         });
@@ -79,8 +82,11 @@ public final class TypeParser {
             case "json" -> extension(name, ArrowType.Utf8.INSTANCE, ValueType.JSON_EXTENSION);
             case "uuid" -> extension(name, new ArrowType.FixedSizeBinary(16), ValueType.UUID_EXTENSION);
             case "decimal" -> Field.nullable(name, decimal());
-            case "timestamptz" -> Field.nullable(name, new ArrowType.Timestamp(TimeUnit.MICROSECOND, zone));
-            case "timestamptz_ns" -> Field.nullable(name, new ArrowType.Timestamp(TimeUnit.NANOSECOND, zone));
+            case "timestamptz", "timestamptz_s", "timestamptz_ms", "timestamptz_ns" ->
+                Field.nullable(
+                        name,
+                        new ArrowType.Timestamp(
+                                Objects.requireNonNull(UNITS.get(word.substring("timestamptz".length()))), zone));
             case "list" -> list(name, depth + 1);
             case "map" -> map(name, depth + 1);
             case "struct" -> struct(name, depth + 1);

@@ -2,6 +2,7 @@ package dev.pystep.pipeline.databases;
 
 import dev.pystep.PystepException;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.Store;
 import java.io.UncheckedIOException;
 import java.net.MalformedURLException;
 import java.net.URL;
@@ -35,19 +36,13 @@ import org.jspecify.annotations.Nullable;
  * @param table its name, perhaps after that of its schema; empty for a query
  */
 public record Database(
-        Login login, List<String> table, @Nullable String query, IfExists ifExists) implements Place.Location {
+        Login login, List<String> table, @Nullable String query, Store.IfExists ifExists) implements Place.Location {
     private static final String SQLITE = "jdbc:sqlite:";
     /** The driver would log a URL that it cannot read, password and all. */
     private static final Logger POSTGRES_LOG = Logger.getLogger("org.postgresql");
 
     /** A driver is loaded once: one with a database inside it would lock its own second copy out. */
     private static final Map<List<Path>, ClassLoader> LOADERS = new ConcurrentHashMap<>();
-
-    public enum IfExists {
-        FAIL,
-        APPEND,
-        REPLACE
-    }
 
     public record Login(
             String url, @Nullable String user, @Nullable String password, List<Path> jars) {

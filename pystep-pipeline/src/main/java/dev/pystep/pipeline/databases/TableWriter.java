@@ -6,6 +6,7 @@ import dev.pystep.internal.columns.JavaValues;
 import dev.pystep.internal.types.ValueType;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Sink;
+import dev.pystep.pipeline.files.Store;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
@@ -44,7 +45,7 @@ final class TableWriter {
         names = database.names(connection);
         exists = isReadable(Database.quoted(names, connection));
         connection.rollback();
-        if (exists && database.ifExists() == Database.IfExists.FAIL) {
+        if (exists && database.ifExists() == Store.IfExists.FAIL) {
             throw PystepException.invalid(
                     "Cannot write " + place.label() + ": it exists. Set `if_exists` to append or replace");
         }
@@ -73,7 +74,7 @@ final class TableWriter {
         if (types.isEmpty()) {
             throw Sink.unwritable(place, "there are no fields. Declare some with `returns`", null);
         }
-        if (!exists || database.ifExists() == Database.IfExists.REPLACE) {
+        if (!exists || database.ifExists() == Store.IfExists.REPLACE) {
             create(types);
         }
         String table = Database.quoted(Objects.requireNonNullElse(standIn, names), connection);

@@ -18,12 +18,12 @@ import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.arrow.vector.types.pojo.Schema;
 
 /** Parquet has no durations and no zones. Arrow's readers and writers, and ours, keep them in a schema in the footer. */
-final class ArrowFooter {
-    static final String KEY = "ARROW:schema";
+public final class ArrowFooter {
+    public static final String KEY = "ARROW:schema";
 
     private ArrowFooter() {}
 
-    static List<Field> decode(String entry) {
+    public static List<Field> decode(String entry) {
         try {
             ByteArrayInputStream bytes =
                     new ByteArrayInputStream(Base64.getMimeDecoder().decode(entry));
@@ -59,7 +59,7 @@ final class ArrowFooter {
                 || field.getChildren().stream().anyMatch(ArrowFooter::parquetLacks);
     }
 
-    static List<Field> withSmallOffsets(List<Field> fields) {
+    public static List<Field> withSmallOffsets(List<Field> fields) {
         return retyped(fields, ArrowFooter::withSmallOffsets);
     }
 

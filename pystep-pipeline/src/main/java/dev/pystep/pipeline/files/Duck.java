@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.apache.arrow.c.ArrowArrayStream;
 import org.apache.arrow.c.Data;
 import org.apache.arrow.memory.BufferAllocator;
@@ -44,13 +45,30 @@ public final class Duck implements AutoCloseable {
 
     private final TempFolder folder;
     private final BufferAllocator allocator;
+    private final @Nullable Path file;
     private @Nullable DuckDBConnection database;
     private final AtomicInteger files = new AtomicInteger();
 
     /** The folder and the allocator must outlive this. */
     public Duck(TempFolder folder, BufferAllocator allocator) {
+        this(folder, allocator, null);
+    }
+
+    /** With its tables in this file, if there is one. */
+    Duck(TempFolder folder, BufferAllocator allocator, @Nullable Path file) {
+        if (file != null && file.toString().contains(";")) {
+            throw PystepException.invalid("The path of a DuckDB file cannot have a semicolon: " + file);
+        }
+        this.file = file;
         this.folder = folder;
         this.allocator = allocator;
+    }
+
+    /** The same database for rows of another allocator. It is not to be closed. */
+    Duck using(BufferAllocator other) {
+        Duck view = new Duck(folder, other, file);
+        view.database = database();
+        return view;
     }
 
     /** Starts DuckDB now, and not on first use. */
@@ -77,10 +95,14 @@ public final class Duck implements AutoCloseable {
         settings.put("arrow_large_buffer_size", "true");
         settings.put("arrow_lossless_conversion", "true");
         try {
-            database = (DuckDBConnection) new DuckDBDriver().connect("jdbc:duckdb:", settings);
+            database = (DuckDBConnection)
+                    new DuckDBDriver().connect("jdbc:duckdb:" + (file == null ? "" : file.toAbsolutePath()), settings);
 
         } catch (SQLException | LinkageError e) {
-            throw new PystepException(PystepException.Code.ENVIRONMENT, "Cannot start DuckDB: " + e, e);
+            throw new PystepException(
+                    PystepException.Code.ENVIRONMENT,
+                    (file == null ? "Cannot start DuckDB: " + e : "Cannot open " + file + ": " + explain(e)),
+                    e);
         }
         configure("set global TimeZone = 'UTC'");
         return database;
@@ -123,6 +145,13 @@ public final class Duck implements AutoCloseable {
         return folder.path().resolve("file-" + files.incrementAndGet());
     }
 
+    void execute(String sql) throws SQLException {
+        try (Connection connection = database().duplicate();
+                Statement statement = connection.createStatement()) {
+            statement.execute(sql);
+        }
+    }
+
     /** A small result, each value as JDBC gives it. */
     List<List<Object>> fetch(String query) throws SQLException {
         try (DuckDBConnection connection = database().duplicate();
@@ -156,14 +185,16 @@ public final class Duck implements AutoCloseable {
         }
     }
 
-    /** Runs a statement that reads these rows once, as {@link #STREAM}. */
-    void consume(ArrowReader rows, String sql) throws SQLException {
+    /** Runs statements that read these rows once, as {@link #STREAM}, and commits them if the rows were all there. */
+    void consume(ArrowReader rows, String sql, BooleanSupplier wereWhole) throws SQLException {
         try (ArrowArrayStream stream = ArrowArrayStream.allocateNew(allocator)) {
             Data.exportArrayStream(allocator, rows, stream);
             try (DuckDBConnection connection = database().duplicate();
                     Statement statement = connection.createStatement()) {
                 connection.registerArrowStream(STREAM, stream);
+                statement.execute("begin");
                 statement.execute(sql);
+                statement.execute(wereWhole.getAsBoolean() ? "commit" : "rollback");
             } catch (RuntimeException e) {
                 // As the driver reports a type of Arrow's that DuckDB lacks.
                 throw new SQLException(e.getMessage(), e);

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.ipc.ArrowStreamReader;
 import org.apache.arrow.vector.ipc.ArrowStreamWriter;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -40,6 +41,16 @@ public final class RowFile implements Closeable {
         writer = new ArrowStreamWriter(root, null, stream);
         types = schema.getFields().stream().map(ValueType::of).toList();
         types.forEach(type -> waiting.add(new ArrayList<>()));
+    }
+
+    /** Keeps all the rows, whose allocator this is. The caller closes them. */
+    public static Source of(ArrowReader rows, String label, Path file, BufferAllocator allocator) throws IOException {
+        try (RowFile kept = new RowFile(file, rows.getVectorSchemaRoot().getSchema(), allocator)) {
+            while (rows.loadNextBatch()) {
+                kept.add(rows.getVectorSchemaRoot());
+            }
+            return kept.source(label);
+        }
     }
 
     public void add(VectorSchemaRoot batch) throws IOException {

@@ -66,6 +66,12 @@ public final class Sink extends ArrowReader {
                 label, sink.types.isEmpty() ? null : "select * from " + table, sink.written, sink.fields, List.of());
     }
 
+    /** Runs the statements that are made from a query of the rows, in one transaction. */
+    static void run(ArrowReader rows, Place place, UnaryOperator<String> statements, Duck duck) throws IOException {
+        Sink sink = new Sink(rows, place, "", duck);
+        sink.attempt(() -> sink.consume(statements, duck));
+    }
+
     private interface Work {
         void run() throws IOException, SQLException;
     }
@@ -107,7 +113,7 @@ public final class Sink extends ArrowReader {
         check(fields, place);
         if (!types.isEmpty()) {
             String columns = types.stream().map(this::expression).collect(Collectors.joining(", "));
-            duck.consume(this, statement.apply("select " + columns + " from " + Duck.STREAM));
+            duck.consume(this, statement.apply("select " + columns + " from " + Duck.STREAM), () -> failure == null);
         } else if (rows.loadNextBatch()) {
             throw withoutFields();
         }

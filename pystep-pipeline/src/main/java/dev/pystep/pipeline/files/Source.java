@@ -29,6 +29,9 @@ public record Source(
         long rows,
         List<Field> hints,
         List<String> notes) {
+    /** The rows of a query that is read just once, to its end. */
+    static final long UNCOUNTED = -1;
+
     Source(String label, @Nullable String query, long rows, List<Field> hints, List<String> notes) {
         this(label, query, null, rows, hints, notes);
     }

@@ -96,7 +96,7 @@ final class SourceReader extends ArrowReader {
     }
 
     private void requireAllRows() {
-        if (read != source.rows()) {
+        if (read != source.rows() && source.rows() != Source.UNCOUNTED) {
             throw Source.unreadable(
                     source.label(), "it should have " + source.rows() + " rows, but " + read + " were found", null);
         }

@@ -26,7 +26,12 @@ import org.jspecify.annotations.Nullable;
 /** A step that is one query in DuckDB's dialect. {@code $name} in it is a param, and never becomes part of its text. */
 public record Sql(String step, String text, Map<String, Object> params) {
     public Sql {
-        text = text.replaceFirst(";(\\s|;|--[^\\n']*)*$", "");
+        text = withoutEnd(text);
+    }
+
+    /** So that it can stand inside another query. */
+    public static String withoutEnd(String query) {
+        return query.replaceFirst(";(\\s|;|--[^\\n']*)*$", "");
     }
 
     /** Whether the query may read the input or step of this name. */
@@ -91,7 +96,7 @@ public record Sql(String step, String text, Map<String, Object> params) {
     }
 
     /** Sources keep a duration as its count, and SQL wants an interval. Only one of nanoseconds stays a count. */
-    private static String forQuery(Field field) {
+    static String forQuery(Field field) {
         ValueType type = ValueType.of(field);
         String name = Duck.identifier(field.getName());
         boolean asInterval = type.kind() == Kind.DURATION && type.nanos() >= 1000;
@@ -130,37 +135,48 @@ public record Sql(String step, String text, Map<String, Object> params) {
     }
 
     private Source store(Statement statement, String table) throws SQLException {
-        List<String> names = new ArrayList<>();
-        List<String> columns = new ArrayList<>();
-        List<Field> hints = new ArrayList<>();
+        List<List<Object>> columns = new ArrayList<>();
         try (ResultSet described = statement.executeQuery("describe " + text + "\n")) {
             while (described.next()) {
-                String name = described.getString(1);
-                String type = described.getString(2);
-                names.add(name);
-                columns.add(forPipeline(Duck.identifier(name), type) + " as " + Duck.identifier(name));
-                hints.add(Field.nullable(
-                        name,
-                        type.equals("INTERVAL")
-                                ? new ArrowType.Duration(TimeUnit.MICROSECOND)
-                                : ArrowType.Null.INSTANCE));
+                columns.add(List.of(described.getString(1), described.getString(2)));
             }
         } catch (SQLException e) {
             throw failure(Code.INVALID, e);
         }
-        Names.conflict(names).ifPresent(why -> {
-            throw PystepException.invalid("Step '" + step + "': " + why);
-        });
-        statement.execute(
-                "create table " + table + " as select " + String.join(", ", columns) + " from (" + text + "\n)");
+        Source typed = typed("step '" + step + "'", text, columns);
+        statement.execute("create table " + table + " as " + typed.query());
         try (ResultSet count = statement.executeQuery("select count(*) from " + table)) {
             count.next();
-            return new Source("step '" + step + "'", "select * from " + table, count.getLong(1), hints, List.of());
+            return new Source(typed.label(), "select * from " + table, count.getLong(1), typed.hints(), List.of());
         }
     }
 
+    /** A query's rows under pystep's types, from the name and DuckDB's type of each of its columns. */
+    static Source typed(String label, String query, List<List<Object>> described) {
+        String owner = Character.toUpperCase(label.charAt(0)) + label.substring(1);
+        List<String> columns = new ArrayList<>();
+        List<Field> hints = new ArrayList<>();
+        for (List<Object> column : described) {
+            String name = (String) column.get(0);
+            String type = (String) column.get(1);
+            columns.add(forPipeline(owner, Duck.identifier(name), type) + " as " + Duck.identifier(name));
+            hints.add(Field.nullable(
+                    name,
+                    type.equals("INTERVAL") ? new ArrowType.Duration(TimeUnit.MICROSECOND) : ArrowType.Null.INSTANCE));
+        }
+        Names.conflict(hints.stream().map(Field::getName).toList()).ifPresent(why -> {
+            throw PystepException.invalid(owner + ": " + why);
+        });
+        return new Source(
+                label,
+                "select " + String.join(", ", columns) + " from (" + query + "\n)",
+                Source.UNCOUNTED,
+                hints,
+                List.of());
+    }
+
     /** DuckDB's own types as those of pystep: Parquet would get a sum of integers as a double. */
-    private String forPipeline(String column, String type) {
+    private static String forPipeline(String owner, String column, String type) {
         if (type.equals("INTERVAL")) {
             return "if(datepart('year', " + column + ") <> 0 or datepart('month', " + column + ") <> 0, error("
                     + Duck.literal("the field " + column + " has months, which no duration has: cast it to text")
@@ -169,7 +185,7 @@ public record Sql(String step, String text, Map<String, Object> params) {
         String ours = type.replaceAll("ENUM\\(('([^']|'')*'(, )?)*\\)", "VARCHAR")
                 .replaceAll("\\bU?HUGEINT\\b|\\bBIGNUM\\b", "DECIMAL(38,0)");
         if (ours.matches("(?s).*\\b(INTERVAL|BIT|VARIANT|UNION\\(|TIME WITH TIME ZONE)(?!\\w|\").*")) {
-            throw PystepException.invalid("Step '" + step + "' gives the field " + column + " the type " + type
+            throw PystepException.invalid(owner + " gives the field " + column + " the type " + type
                     + ", which pystep cannot keep exactly: cast it");
         }
         return ours.equals(type) ? column : "cast(" + column + " as " + ours + ")";

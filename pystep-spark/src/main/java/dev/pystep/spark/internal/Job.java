@@ -73,7 +73,7 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
                 (given, partition, rows) -> new Share(given, partition, rows, name -> Collections.emptyIterator()));
     }
 
-    /** Each key's rows in one task, in order. Ties keep the order that the input had. */
+    /** Each key's rows in one task, in order. Ties keep the order of the input's tasks, so that a repeat gives the same. */
     private Dataset<Row> arranged(Dataset<Row> input, boolean isWhole, List<Column> orderBy) {
         List<Column> keys = step.partitionBy().stream().map(Job::column).toList();
         if (keys.isEmpty() && !isWhole) {

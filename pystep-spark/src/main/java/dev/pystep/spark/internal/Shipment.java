@@ -38,6 +38,9 @@ record Shipment(byte[] files, Map<String, StructType> fields, Map<String, List<b
         implements Serializable {
     private static final long MOST_BYTES = 1L << 30;
 
+    /** An empty extra block, as the mark of a file that can be run. */
+    private static final byte[] EXECUTABLE = {'p', 'x', 0, 0};
+
     static byte[] pack(List<Path> paths) throws IOException {
         Set<Path> all = new LinkedHashSet<>();
         for (Path path : paths) {
@@ -53,7 +56,9 @@ record Shipment(byte[] files, Map<String, StructType> fields, Map<String, List<b
         try (ZipOutputStream zip = new ZipOutputStream(bytes)) {
             zip.setLevel(Deflater.BEST_SPEED);
             for (Path file : all) {
-                zip.putNextEntry(new ZipEntry(file.getRoot().relativize(file) + (Files.isDirectory(file) ? "/" : "")));
+                ZipEntry entry = new ZipEntry(file.getRoot().relativize(file) + (Files.isDirectory(file) ? "/" : ""));
+                entry.setExtra(Files.isExecutable(file) ? EXECUTABLE : null);
+                zip.putNextEntry(entry);
                 if (!Files.isDirectory(file)) {
                     Files.copy(file, zip);
                 }
@@ -73,10 +78,13 @@ record Shipment(byte[] files, Map<String, StructType> fields, Map<String, List<b
                 Files.createDirectories(entry.isDirectory() ? file : file.getParent());
                 if (!entry.isDirectory()) {
                     Files.copy(zip, file);
+                    file.toFile().setExecutable(entry.getExtra() != null);
                 }
             }
         }
-        return step.moved(folder, path -> folder.resolve(path.getRoot().relativize(path.normalize())));
+        SplitStep moved = step.moved(path -> folder.resolve(path.getRoot().relativize(path.normalize())));
+        Files.createDirectories(moved.folder());
+        return moved;
     }
 
     /** Opens every table for as long as it is used. Those that are no look-ups have the batches that the function gives. */

@@ -2,9 +2,17 @@ package dev.pystep.spark.internal;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
+import dev.pystep.internal.types.Fields;
+import dev.pystep.internal.types.Kind;
+import dev.pystep.internal.types.ValueType;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import org.apache.arrow.vector.types.TimeUnit;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.sql.types.ArrayType;
@@ -24,12 +32,12 @@ public final class SparkTypes {
     private static final Pattern EXACT = Pattern.compile(
             "boolean|integer|int(8|16|32)|double|float32|decimal.*|string.*|json|binary|date|duration|timestamp|timestamptz|Null");
 
-    /** The metadata key of a field with JSON in it, which is text to Spark, and parsed for the next script. */
-    private static final String TYPE = "pystep.type";
+    /** The metadata key for the Arrow form of a field that has what Spark's types lack: a zone, or the mark of JSON. */
+    private static final String ARROW = "pystep.arrow";
 
     private SparkTypes() {}
 
-    /** The owner starts a refusal. An instant's zone is UTC, and never the session's or the machine's. */
+    /** The owner starts a refusal. An instant's zone is its own or UTC, and never the session's or the machine's. */
     public static Schema toArrow(StructType fields, String owner) {
         for (StructField field : fields.fields()) {
             if (!isExact(field.dataType())) {
@@ -42,15 +50,53 @@ public final class SparkTypes {
     }
 
     private static Field toArrow(StructField field) {
-        Field named = field.metadata().contains(TYPE)
-                ? FieldTypes.field(field.name(), field.metadata().getString(TYPE))
-                : null;
         DataType type = field.dataType().asNullable();
-        return named != null && toSpark(named).dataType().equals(type)
-                ? named
-                : ArrowUtils.toArrowSchema(new StructType().add(field.name(), type), "UTC", false, false)
-                        .getFields()
-                        .get(0);
+        if (field.metadata().contains(ARROW)) {
+            Field kept = Schema.deserializeMessage(ByteBuffer.wrap(
+                            Base64.getDecoder().decode(field.metadata().getString(ARROW))))
+                    .getFields()
+                    .get(0);
+            if (ArrowUtils.fromArrowField(kept).asNullable().equals(type)) {
+                return new Field(field.name(), kept.getFieldType(), kept.getChildren());
+            }
+        }
+        return plain(field.name(), type);
+    }
+
+    private static Field plain(String name, DataType type) {
+        return ArrowUtils.toArrowSchema(new StructType().add(name, type), "UTC", false, false)
+                .getFields()
+                .get(0);
+    }
+
+    /** Whether a field, or one within it, is of such a type. */
+    public static boolean has(Field field, Predicate<ValueType> test) {
+        return test.test(ValueType.of(field)) || field.getChildren().stream().anyMatch(child -> has(child, test));
+    }
+
+    /** Empty unless Spark would forget something of the field. */
+    public static Metadata metadataOf(Field field) {
+        boolean isRicher = has(
+                field, type -> type.kind() == Kind.JSON || !zoneOf(type.field()).equals("UTC"));
+        // Spark reads milliseconds as microseconds.
+        Field read = FieldTypes.nameOf(field).equals("timestamptz_ms")
+                ? Field.nullable(field.getName(), new ArrowType.Timestamp(TimeUnit.MICROSECOND, zoneOf(field)))
+                : field;
+        return !isRicher || !isExact(read)
+                ? Metadata.empty()
+                : new MetadataBuilder()
+                        .putString(
+                                ARROW,
+                                Base64.getEncoder()
+                                        .encodeToString(new Schema(List.of(Fields.nullableThroughout(read)))
+                                                .serializeAsMessage()))
+                        .build();
+    }
+
+    private static String zoneOf(Field field) {
+        return field.getType() instanceof ArrowType.Timestamp stamp && stamp.getTimezone() != null
+                ? stamp.getTimezone()
+                : "UTC";
     }
 
     private static boolean isExact(DataType type) {
@@ -89,11 +135,7 @@ public final class SparkTypes {
     }
 
     private static StructField toSpark(Field field) {
-        String name = FieldTypes.nameOf(field);
-        Metadata metadata = name.matches("(?s).*\\bjson\\b(?!:).*")
-                ? new MetadataBuilder().putString(TYPE, name).build()
-                : Metadata.empty();
-        return new StructField(field.getName(), ArrowUtils.fromArrowField(field).asNullable(), true, metadata);
+        return new StructField(field.getName(), ArrowUtils.fromArrowField(field).asNullable(), true, metadataOf(field));
     }
 
     private static boolean isExact(Field field) {

@@ -7,6 +7,7 @@ import dev.pystep.StepStats;
 import dev.pystep.internal.Spelling;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.RunListener;
+import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.SortKey;
 import dev.pystep.spark.SparkResult;
@@ -107,8 +108,8 @@ final class SparkFlow {
     }
 
     private void addOutput(@Nullable Place place, Dataset<Row> rows) {
-        if (place != null && !place.isStandard()) {
-            SparkOutputs.checkFields(rows.schema(), place);
+        if (place != null && !place.isStandard() && place.format() != Format.PARQUET) {
+            TextParts.check(rows.schema(), place);
         }
         if (place != null) {
             outputs.put(place, rows);

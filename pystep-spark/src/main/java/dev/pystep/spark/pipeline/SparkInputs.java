@@ -40,24 +40,8 @@ record SparkInputs(SparkSession spark, Duck duck, Log log) {
         Configuration hadoop = spark.sparkContext().hadoopConfiguration();
         List<FileStatus> found = Folders.matches(place, hadoop);
         return place.format() == Format.PARQUET
-                ? parquet(place, found)
+                ? new ParquetFolders(spark, place).open(found)
                 : text(place, filesIn(place, found, hadoop), hadoop);
-    }
-
-    private Dataset<Row> parquet(Place place, List<FileStatus> found) {
-        for (FileStatus each : found) {
-            if (each.isFile() && Folders.isHidden(each.getPath())) {
-                throw PystepException.invalid(
-                        "Spark would skip " + each.getPath().getName() + " of " + place.label()
-                                + ", since its name starts with _ or a dot: rename it");
-            }
-        }
-        // Else the fields of one file would stand for all, and any others be lost.
-        return spark.read()
-                .option("mergeSchema", true)
-                .parquet(found.stream()
-                        .map(each -> Folders.literal(each.getPath()))
-                        .toArray(String[]::new));
     }
 
     private static List<FileStatus> filesIn(Place place, List<FileStatus> found, Configuration hadoop)

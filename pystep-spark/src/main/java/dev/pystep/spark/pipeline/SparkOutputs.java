@@ -5,8 +5,9 @@ import dev.pystep.internal.TempFolder;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Staging;
-import dev.pystep.spark.internal.Job;
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -19,21 +20,17 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
-import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.api.java.UDF0;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.ArrayType;
-import org.apache.spark.sql.types.BinaryType;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.MapType;
-import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.DataTypes;
 import org.jspecify.annotations.Nullable;
 
 /** Folders of part files in the making. Each takes its target's place only once all are written. Any thread may close this. */
 final class SparkOutputs implements AutoCloseable {
-    private static final String DONE = "_SUCCESS";
+    /** The names that Spark gives its files, and Hadoop their checksums. */
+    private static final String PART = "\\.?(part-\\d{5,}-[-\\p{XDigit}]{36}-c\\d+\\..*|_SUCCESS(\\.crc)?)";
 
     /** The folder holds the new output, and during the commit the old one. */
     private record Staged(
@@ -69,7 +66,7 @@ final class SparkOutputs implements AutoCloseable {
         }
         if (system.exists(target) && system.getFileStatus(target).isDirectory()) {
             for (FileStatus file : system.listStatus(target)) {
-                if (file.isDirectory() || !file.getPath().getName().matches("part-.*|" + DONE + "|\\..*\\.crc")) {
+                if (file.isDirectory() || !file.getPath().getName().matches(PART)) {
                     throw PystepException.invalid("Cannot write " + place.label() + ": that folder has "
                             + file.getPath().getName() + ", which is no part of an earlier output");
                 }
@@ -81,57 +78,35 @@ final class SparkOutputs implements AutoCloseable {
         return Stream.iterate(path, Objects::nonNull, Path::getParent).anyMatch(folder::equals);
     }
 
-    /** Refuses, before any row runs, the fields that the format cannot hold. */
-    static void checkFields(StructType fields, Place place) {
-        for (StructField field : place.format().isDelimited() ? fields.fields() : new StructField[0]) {
-            DataType type = field.dataType();
-            if (type instanceof BinaryType
-                    || type instanceof StructType
-                    || type instanceof ArrayType
-                    || type instanceof MapType) {
-                throw PystepException.invalid("Cannot write " + place.label() + ": Spark's CSV cannot hold the field '"
-                        + field.name() + "' of type " + type.sql() + ". Write Parquet");
-            }
-        }
-    }
-
     void write(Dataset<Row> rows, Place place) throws IOException {
-        String folder = stage(place).fresh().toString();
+        Staged output = stage(place);
+        boolean mayBeApart =
+                output.local != null && !rows.sparkSession().sparkContext().isLocal();
+        Dataset<Row> checked = mayBeApart
+                ? rows.filter(seesFolder(
+                        Files.createFile(output.local.path().resolve("seen")).toString(), place.label()))
+                : rows;
         if (place.format() == Format.PARQUET) {
-            rows.write().parquet(folder);
-            return;
+            checked.write().parquet(output.fresh().toString());
+        } else {
+            TextParts.write(checked, place, output.fresh().toString());
         }
-        // Spark's defaults keep only milliseconds, trim text, and leave out nulls.
-        DataFrameWriter<Row> writer = guarded(rows, place)
-                .write()
-                .option("timestampFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX")
-                .option("timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSS")
-                .option("compression", place.gzip() ? "gzip" : "none");
-        if (place.format().isJson()) {
-            writer.option("ignoreNullFields", false).json(folder);
-            return;
-        }
-        writer.option("header", true)
-                .option(
-                        "sep",
-                        String.valueOf(Objects.requireNonNullElse(
-                                        place.options().delimiter(), place.format() == Format.TSV ? '\t' : ','))
-                                .replace("\\", "\\\\"))
-                .option("escape", "\"")
-                .option("ignoreLeadingWhiteSpace", false)
-                .option("ignoreTrailingWhiteSpace", false)
-                .csv(folder);
     }
 
-    /** Spark's CSV writer leaves out a row whose only value is null. */
-    private static Dataset<Row> guarded(Dataset<Row> rows, Place place) {
-        if (!place.format().isDelimited() || rows.columns().length != 1) {
-            return rows;
-        }
-        String name = rows.columns()[0];
-        Column refusal = functions.raise_error(functions.lit("Spark's CSV would lose a row of " + place.label()
-                + " whose only value is null: write Parquet, or add a field"));
-        return rows.select(functions.coalesce(Job.column(name), refusal).as(name));
+    /** An executor on another machine would write to its own disk, and those rows be missing here. */
+    private static Column seesFolder(String mark, String label) {
+        boolean[] isSeen = {false};
+        UDF0<Boolean> check = () -> {
+            if (!isSeen[0] && !new File(mark).exists()) {
+                throw new PystepException(
+                        PystepException.Code.DATA,
+                        "Cannot write " + label
+                                + ": the executors do not share this machine's folder. Use hdfs:, s3a: or a shared mount");
+            }
+            isSeen[0] = true;
+            return true;
+        };
+        return functions.udf(check, DataTypes.BooleanType).asNondeterministic().apply();
     }
 
     private synchronized Staged stage(Place place) throws IOException {

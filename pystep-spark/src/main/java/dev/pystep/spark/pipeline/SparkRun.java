@@ -73,8 +73,17 @@ public final class SparkRun implements AutoCloseable {
                 SparkSession spark = start()) {
             run(spark, duck, standardOutput);
         } catch (Exception e) {
-            throw TaskFailure.in(e).orElseGet(() -> explain(e));
+            throw TaskFailure.in(e).map(SparkRun::withRemedy).orElseGet(() -> explain(e));
         }
+    }
+
+    private static PystepException withRemedy(PystepException failure) {
+        return failure.code() != PystepException.Code.SCRIPT
+                ? failure
+                : new PystepException(
+                        failure.code(),
+                        failure.getMessage() + "\nRows have no numbers on Spark: `error_output` shows those that fail.",
+                        failure);
     }
 
     private static SparkSession start() {
@@ -91,6 +100,8 @@ public final class SparkRun implements AutoCloseable {
                 .set("spark.sql.variable.substitute", "false")
                 .set("spark.sql.session.timeZone", "UTC")
                 .set("spark.sql.ansi.enabled", "true")
+                // Else "price" would be that word on Spark, and the column elsewhere.
+                .set("spark.sql.ansi.doubleQuotedIdentifiers", "true")
                 .set("spark.ui.showConsoleProgress", "false");
         if (settings.get("spark.master").startsWith("local")) {
             settings.setIfMissing("spark.ui.enabled", "false").setIfMissing("spark.driver.host", "127.0.0.1");
@@ -165,6 +176,12 @@ public final class SparkRun implements AutoCloseable {
         Throwable last = causes.get(causes.size() - 1);
         String message =
                 Stream.of(told, last).distinct().map(Duck::explain).distinct().collect(Collectors.joining(": "));
+        if (last instanceof SparkThrowable raised && "USER_RAISED_EXCEPTION".equals(raised.getCondition())) {
+            return new PystepException(
+                    PystepException.Code.DATA,
+                    String.valueOf(raised.getMessageParameters().get("errorMessage")),
+                    failure);
+        }
         boolean isWrong = last instanceof AnalysisException || last instanceof UnsupportedFileSystemException;
         return new PystepException(
                 isWrong ? PystepException.Code.INVALID : PystepException.Code.DATA,

@@ -1,0 +1,94 @@
+"""Calls a function in this process, between two runs in the engine.
+
+The first gives each call's argument and the second takes its results, so all conversions are the
+worker's own.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import pandas
+
+from pystep._pickling import Pickler
+
+
+class _Chunks:
+    """A partition as the worker's reader gives it."""
+
+    def __init__(self, frame: pandas.DataFrame, size: int) -> None:
+        self._rest = frame
+        self.chunksize = size
+
+    def get_chunk(self, size: int | None = None) -> pandas.DataFrame:
+        return self.read(self.chunksize if size is None else size)
+
+    def read(self, nrows: int | None = None) -> pandas.DataFrame:
+        if not len(self._rest):
+            raise StopIteration
+        chunk = self._rest.iloc[:nrows]
+        self._rest = self._rest.iloc[len(chunk) :]
+        plain = {"Int64": "int64", "UInt64": "uint64", "boolean": "bool"}
+        whole = [
+            name for name in chunk if str(chunk[name].dtype) in plain and not chunk[name].hasnans
+        ]
+        return chunk.astype({name: plain[str(chunk[name].dtype)] for name in whole}).copy()
+
+    __next__ = get_chunk
+
+    def __iter__(self) -> _Chunks:
+        return self
+
+    def close(self) -> None:
+        self._rest = self._rest.iloc[:0]
+
+    def __enter__(self) -> _Chunks:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class _ResultPickler(Pickler):
+    def __init__(self, fields: dict[int, str]) -> None:
+        super().__init__()
+        self._fields = fields
+
+    def persistent_id(self, value: Any) -> str | None:
+        return self._fields.get(id(value))
+
+
+def _taken(printed: io.StringIO) -> str:
+    text = printed.getvalue()
+    printed.seek(0)
+    printed.truncate()
+    return text
+
+
+def called(
+    function: Callable[[Any], Any], arguments: Iterable[bytes], chunk_size: int
+) -> list[tuple[str, Any]]:
+    """For each call, what it printed and its results. An exception is the caller's to see."""
+    calls = []
+    for given in map(pickle.loads, arguments):
+        values = list(given.items()) if given.ndim == 1 else []
+        # Of the others, Python shares equal values, and so `is` tells nothing.
+        fields = {
+            id(v): name
+            for name, v in values
+            if v is not None and not isinstance(v, (int, str, bytes, list, dict))
+        }
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            result = function(given if given.ndim == 1 else _Chunks(given, chunk_size))
+            if isinstance(result, Iterator):
+                result = [
+                    (_taken(printed), _ResultPickler(fields).pickled(each)) for each in result
+                ]
+            else:
+                result = _ResultPickler(fields).pickled(result)
+        calls.append((_taken(printed), result))
+    return calls

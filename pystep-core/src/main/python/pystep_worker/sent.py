@@ -1,0 +1,152 @@
+"""A function that the Python client has pickled, with the source files that it came from."""
+
+from __future__ import annotations
+
+import ast
+import base64
+import copy
+import linecache
+import pickle
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+from pystep_worker.analysis.independence import why_sequential
+from pystep_worker.analysis.module import FUNCTIONS, Module
+
+_ENTRY = "the function"
+
+
+class _Unjudged(Exception):
+    pass
+
+
+class Sent:
+    def __init__(self, encoded: str) -> None:
+        #: By file name. Those that the client could not read are empty.
+        self.sources: dict[str, str]
+        self.sources, self._pickled = pickle.loads(base64.b64decode(encoded))
+        for name, text in self.sources.items():
+            linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
+
+    def load(self) -> None:
+        self.function: Callable[..., Any]
+        self.function, modules = pickle.loads(self._pickled)
+        sys.modules.update(modules)
+
+    def module(self) -> Module | None:
+        """Just the function's definition, as `process`; None if that is not plain to see."""
+        function = self.function
+        function = function.func if type(function) is partial and not function.args else function
+        found = (
+            _definitions(function.__code__, self.sources) if type(function) is FunctionType else []
+        )
+        if len(found) != 1:
+            return None
+        return Module(ast.fix_missing_locations(ast.Module([_plainly("process", found[0])], [])))
+
+    def why_sequential(self) -> str | None:
+        try:
+            return _StandIn(self.sources).judge(self.function)
+        except _Unjudged as reason:
+            return str(reason)
+
+
+class _StandIn:
+    """A script to judge in the function's place: its definition, and all that it refers to by name.
+
+    Variables of closures become globals, which rows share just the same.
+    """
+
+    def __init__(self, sources: dict[str, str]) -> None:
+        self._sources = sources
+        self._body: list[ast.stmt] = []
+        self._real: dict[str, Any] = {}
+        self._namespace: dict[str, Any] = {"__name__": "pystep_stand_in"}
+
+    def judge(self, function: Any) -> str | None:
+        self._bind(_ENTRY, function)
+        module = Module(ast.fix_missing_locations(ast.Module(self._body, [])))
+        return why_sequential(module, self._namespace, [_ENTRY], spelt=False)
+
+    def _bind(self, name: str, value: Any) -> None:
+        if name in self._real:
+            if self._real[name] is not value:
+                raise _Unjudged(f"`{name}` means different things in the functions that it calls")
+            return
+        self._real[name] = self._namespace[name] = value
+        if type(value) is partial:
+            self._bind(f"{name}.func", value.func)
+            inner = self._namespace[f"{name}.func"]
+            self._namespace[name] = partial(inner, *value.args, **value.keywords)
+        elif type(value) is FunctionType and value.__code__.co_filename in self._sources:
+            self._define(name, value)
+        elif isinstance(value, ModuleType):
+            self._body.append(ast.Import([ast.alias(value.__name__, name)]))
+        elif home := _home(value):
+            self._body.append(ast.ImportFrom(home, [ast.alias(value.__name__, name)], 0))
+
+    def _define(self, name: str, function: FunctionType) -> None:
+        code = function.__code__
+        found = _definitions(code, self._sources)
+        if not found:
+            raise _Unjudged(f"the source of `{code.co_name}` cannot be found")
+        self._body += [_plainly(name, node) for node in found]
+        # Never called: the judge looks only at what it carries.
+        double = self._namespace[name] = FunctionType((lambda: None).__code__, self._namespace)
+        double.__defaults__, double.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
+        vars(double).update(vars(function))
+        for variable, cell in zip(code.co_freevars, function.__closure__ or ()):
+            self._bind(variable, cell.cell_contents)
+        for used in sorted(set(_names(code)) & function.__globals__.keys()):
+            self._bind(used, function.__globals__[used])
+
+
+def _definitions(code: CodeType, sources: dict[str, str]) -> list[Any]:
+    """Several if one line has several lambdas; none if the file has changed since it was run."""
+    try:
+        nodes: Any = ast.walk(ast.parse(sources.get(code.co_filename, "")))
+    except SyntaxError:
+        return []
+    return [
+        node
+        for node in nodes
+        if isinstance(node, FUNCTIONS)
+        and getattr(node, "name", "<lambda>") == code.co_name
+        and min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+        == code.co_firstlineno
+        and all(part in ast.unparse(node) for part in _names(code))
+    ]
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+def _home(value: Any) -> str | None:
+    """The module from which a library's function or class would be imported."""
+    module, name = getattr(value, "__module__", None), getattr(value, "__name__", None)
+    if not (callable(value) and isinstance(module, str) and isinstance(name, str)):
+        return None
+    homes = module.partition(".")[0], module
+    return next(
+        (each for each in homes if getattr(sys.modules.get(each), name, None) is value), None
+    )
+
+
+def _plainly(name: str, node: Any) -> ast.stmt:
+    """The definition under this name, without what ran when it was made."""
+    arguments = copy.deepcopy(node.args)
+    arguments.defaults, arguments.kw_defaults = [], [None] * len(arguments.kwonlyargs)
+    for each in ast.walk(arguments):
+        if isinstance(each, ast.arg):
+            each.annotation = None
+    plain: Any = ast.parse("def f(): pass").body[0]
+    plain.name, plain.args = name, arguments
+    plain.body = node.body if isinstance(node.body, list) else [ast.Return(node.body)]
+    return ast.copy_location(plain, node)  # type: ignore[no-any-return]

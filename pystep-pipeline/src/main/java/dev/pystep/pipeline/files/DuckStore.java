@@ -1,0 +1,202 @@
+package dev.pystep.pipeline.files;
+
+import dev.pystep.FieldTypes;
+import dev.pystep.PystepException;
+import dev.pystep.internal.TempFolder;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tables in a DuckDB database, in memory or in a file. They are plain tables. What DuckDB's types lack, such as a column's zone, is
+ * in each one's comment, as Arrow keeps it in a Parquet file.
+ */
+public final class DuckStore implements Store, AutoCloseable {
+    private static final String HINTS = ArrowFooter.KEY + "=";
+
+    private final TempFolder folder = TempFolder.create();
+    private final BufferAllocator allocator = new RootAllocator();
+    private final Duck duck;
+
+    /** The file is made if it is missing. With none, the tables last until this is closed. */
+    public DuckStore(@Nullable Path file) {
+        duck = new Duck(folder, allocator, file);
+        try {
+            duck.start();
+        } catch (PystepException e) {
+            folder.close();
+            throw e;
+        }
+    }
+
+    private static String quoted(List<String> table) {
+        return table.stream().map(Duck::identifier).collect(Collectors.joining("."));
+    }
+
+    private static String query(Relation relation) {
+        return relation.query() != null
+                ? Sql.withoutEnd(relation.query())
+                : "select * from " + quoted(relation.table());
+    }
+
+    @Override
+    public Source read(Relation relation, long most, Duck scratch) throws IOException {
+        String label = relation.label();
+        try {
+            Source all = Sql.typed(
+                    label,
+                    query(relation),
+                    duck.fetch("select column_name, column_type from (describe " + query(relation) + "\n)"));
+            Map<String, Field> kept = hintsOf(relation.table());
+            List<Field> hints = all.hints().stream()
+                    .map(hint ->
+                            hint.getType() instanceof ArrowType.Null ? kept.getOrDefault(hint.getName(), hint) : hint)
+                    .toList();
+            try (ArrowReader rows = new Source(
+                            label, "from (" + all.query() + ") limit " + most, Source.UNCOUNTED, hints, List.of())
+                    .read(duck.using(scratch.allocator()))) {
+                return RowFile.of(rows, label, scratch.newFile(), scratch.allocator());
+            }
+        } catch (SQLException e) {
+            throw Source.unreadable(label, Duck.explain(e), e);
+        }
+    }
+
+    /** The comment of the table or view; null if there is none of that name. */
+    private @Nullable String commentOf(List<String> table) throws SQLException {
+        List<List<Object>> found = duck.fetch(
+                "select coalesce(table_comment, '') from information_schema.tables where lower(table_name) = lower("
+                        + Duck.literal(table.get(table.size() - 1)) + ") and lower(table_schema) = lower("
+                        + Duck.literal(table.size() > 1 ? table.get(0) : "main")
+                        + ") and table_catalog = current_database()");
+        return found.isEmpty() ? null : (String) found.get(0).get(0);
+    }
+
+    private Map<String, Field> hintsOf(List<String> table) throws SQLException {
+        String comment = table.isEmpty() ? null : commentOf(table);
+        List<Field> fields = comment != null && comment.startsWith(HINTS)
+                ? ArrowFooter.decode(comment.substring(HINTS.length()))
+                : List.of();
+        return fields.stream().collect(Collectors.toMap(Field::getName, field -> field));
+    }
+
+    @Override
+    public long count(Relation relation) {
+        try {
+            return ((Number) duck.fetch("select count(*) from (" + query(relation) + "\n)")
+                            .get(0)
+                            .get(0))
+                    .longValue();
+        } catch (SQLException e) {
+            throw Source.unreadable(relation.label(), Duck.explain(e), e);
+        }
+    }
+
+    @Override
+    public synchronized void write(ArrowReader rows, List<String> table, IfExists ifExists) throws IOException {
+        Place place = Place.ofFile(new Relation(table, null).label(), Path.of(""), Format.PARQUET);
+        List<Field> fields = rows.getVectorSchemaRoot().getSchema().getFields();
+        if (fields.isEmpty()) {
+            throw Sink.unwritable(place, "there are no fields", null);
+        }
+        Duck theirs = duck.using(rows.getVectorSchemaRoot().getVector(0).getAllocator());
+        String columns = "select " + fields.stream().map(Sql::forQuery).collect(Collectors.joining(", ")) + " from (";
+        try {
+            boolean exists = commentOf(table) != null;
+            if (exists && ifExists == IfExists.FAIL) {
+                throw PystepException.invalid(
+                        "Cannot write " + place.label() + ": it exists. Set `if_exists` to append or replace");
+            }
+            if (exists && ifExists == IfExists.APPEND) {
+                requireSameTypes(fields, table, place);
+                Sink.run(
+                        rows,
+                        place,
+                        from -> "insert into " + quoted(table) + " by name " + columns + from + ")",
+                        theirs);
+                return;
+            }
+            String comment = ArrowFooter.encode(fields)
+                    .map(hints -> Duck.literal(HINTS + hints))
+                    .orElse("null");
+            Sink.run(
+                    rows,
+                    place,
+                    from -> "create or replace table " + quoted(table) + " as " + columns + from
+                            + "); comment on table " + quoted(table) + " is " + comment,
+                    theirs);
+        } catch (SQLException e) {
+            throw Sink.unwritable(place, Duck.explain(e), e);
+        }
+    }
+
+    /** DuckDB would round a value into its column in silence. */
+    private void requireSameTypes(List<Field> fields, List<String> table, Place place) throws IOException {
+        Map<String, String> types = new HashMap<>();
+        try (TempFolder temporary = TempFolder.create();
+                Duck scratch = new Duck(temporary, allocator)) {
+            read(new Relation(table, null), 0, scratch)
+                    .hints()
+                    .forEach(column -> types.put(column.getName().toLowerCase(Locale.ROOT), FieldTypes.nameOf(column)));
+        }
+        for (Field field : fields) {
+            String type = types.get(field.getName().toLowerCase(Locale.ROOT));
+            String given = FieldTypes.nameOf(field)
+                    .replaceFirst("^(duration|time|timestamptz)_m?s$", "$1")
+                    .replaceFirst("^string\\(\\d+\\)$", "string");
+            if (type == null || !(type.equals(given) || field.getType() instanceof ArrowType.Null)) {
+                throw Sink.unwritable(
+                        place,
+                        type == null
+                                ? "it has no column '" + field.getName() + "'"
+                                : "its column '" + field.getName() + "' is " + type + ", and the new rows have "
+                                        + given,
+                        null);
+            }
+        }
+    }
+
+    @Override
+    public synchronized void drop(List<String> table) {
+        try {
+            duck.execute("drop table " + quoted(table));
+        } catch (SQLException e) {
+            throw new PystepException(
+                    PystepException.Code.DATA,
+                    "Cannot drop " + new Relation(table, null).label() + ": " + Duck.explain(e),
+                    e);
+        }
+    }
+
+    @Override
+    public List<String> names() {
+        try {
+            return duck
+                    .fetch(
+                            "select table_name from information_schema.tables where table_catalog = current_database() and table_schema = 'main' order by all")
+                    .stream()
+                    .map(row -> (String) row.get(0))
+                    .toList();
+        } catch (SQLException e) {
+            throw Source.unreadable("the database", Duck.explain(e), e);
+        }
+    }
+
+    @Override
+    public void close() {
+        try (folder) {
+            duck.close();
+        }
+    }
+}

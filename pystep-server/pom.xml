@@ -1,0 +1,28 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+         xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.pystep</groupId>
+    <artifactId>pystep-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>pystep-server</artifactId>
+  <description>The HTTP server behind the Python client and the workbench</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.pystep</groupId>
+      <artifactId>pystep-pipeline</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.javalin</groupId>
+      <artifactId>javalin</artifactId>
+      <version>7.3.0</version>
+    </dependency>
+  </dependencies>
+</project>

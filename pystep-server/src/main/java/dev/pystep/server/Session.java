@@ -1,0 +1,131 @@
+package dev.pystep.server;
+
+import dev.pystep.PythonRuntime;
+import dev.pystep.internal.TempFolder;
+import dev.pystep.pipeline.Secrets;
+import dev.pystep.pipeline.databases.Database;
+import dev.pystep.pipeline.databases.JdbcStore;
+import dev.pystep.pipeline.files.Duck;
+import dev.pystep.pipeline.files.Source;
+import dev.pystep.pipeline.files.Store;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** A client's context: the database that it sees, and its temporary tables. Those are files, and never in that database. */
+final class Session implements AutoCloseable {
+    /** Names rows: by just one of these. */
+    record Rows(
+            @Nullable List<String> table,
+            @Nullable String query,
+            @Nullable String temporary) {}
+
+    /** The database of a context that is not to use the server's own. */
+    record Login(
+            @Nullable String jdbc,
+            @Nullable String user,
+            @Nullable String password,
+            @Nullable List<String> driverJar) {}
+
+    final Secrets secrets = new Secrets();
+    private final Map<String, Source> temporaries = new ConcurrentHashMap<>();
+    private final Set<PythonRuntime> runtimes = ConcurrentHashMap.newKeySet();
+    private final TempFolder folder = TempFolder.create();
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
+    final Store store;
+
+    Session(Login login, Store own, Path root) {
+        String url = login.jdbc;
+        store = url == null
+                ? own
+                : new JdbcStore(new Database.Login(
+                        Database.resolved(url, root),
+                        login.user,
+                        login.password,
+                        Objects.requireNonNullElse(login.driverJar, List.<String>of()).stream()
+                                .map(root::resolve)
+                                .toList()));
+        secrets.add(login.password);
+        Database.passwordsIn(String.valueOf(url)).forEach(secrets::addFromUrl);
+    }
+
+    static List<String> table(@Nullable List<String> names) {
+        if (names == null
+                || names.isEmpty()
+                || names.size() > 2
+                || names.stream().anyMatch(name -> name == null || name.isEmpty() || name.contains("\0"))) {
+            throw new Refused(400, "`table` must be a name, or a schema's name and a name");
+        }
+        return names;
+    }
+
+    private static Store.Relation relation(Rows rows) {
+        return rows.query != null
+                ? new Store.Relation(List.of(), rows.query)
+                : new Store.Relation(table(rows.table), null);
+    }
+
+    private Source temporary(String id) {
+        Source rows = temporaries.get(id);
+        if (rows == null) {
+            throw new Refused(404, "That temporary table is gone");
+        }
+        return rows;
+    }
+
+    Source read(Rows rows, long most, Duck duck) throws IOException {
+        return rows.temporary != null ? temporary(rows.temporary).first(most) : store.read(relation(rows), most, duck);
+    }
+
+    long count(Rows rows) {
+        return rows.temporary != null ? temporary(rows.temporary).rows() : store.count(relation(rows));
+    }
+
+    interface Maker {
+        Source make(Path file) throws IOException;
+    }
+
+    /** Makes a temporary table, and gives its name. */
+    String keep(Maker maker) throws IOException {
+        String id = UUID.randomUUID().toString();
+        try {
+            temporaries.put(id, maker.make(folder.path().resolve(id)));
+            return id;
+        } finally {
+            if (!temporaries.containsKey(id)) {
+                Files.deleteIfExists(folder.path().resolve(id));
+            }
+        }
+    }
+
+    void drop(String temporary) throws IOException {
+        if (temporaries.remove(temporary) != null) {
+            Files.deleteIfExists(folder.path().resolve(temporary));
+        }
+    }
+
+    /** Ends these workers with the context, unless they are let go before. */
+    Runnable hold(PythonRuntime runtime) {
+        runtimes.add(runtime);
+        return () -> runtimes.remove(runtime);
+    }
+
+    void awaitEnd() {
+        ended.join();
+    }
+
+    @Override
+    public void close() {
+        runtimes.forEach(PythonRuntime::close);
+        folder.close();
+        ended.complete(null);
+    }
+}

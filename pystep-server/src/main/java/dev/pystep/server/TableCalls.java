@@ -1,0 +1,237 @@
+package dev.pystep.server;
+
+import dev.pystep.PystepException;
+import dev.pystep.PythonRuntime;
+import dev.pystep.ScriptFailure;
+import dev.pystep.pipeline.LoneStep;
+import dev.pystep.pipeline.files.Duck;
+import dev.pystep.pipeline.files.Format;
+import dev.pystep.pipeline.files.FormatOptions;
+import dev.pystep.pipeline.files.MalformedLines;
+import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.RowFile;
+import dev.pystep.pipeline.files.Source;
+import dev.pystep.pipeline.files.Store;
+import io.javalin.http.Context;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.arrow.vector.ipc.ArrowReader;
+import org.apache.arrow.vector.ipc.ArrowStreamWriter;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** The calls of the Python client: contexts, their tables as Arrow streams, and steps over those. */
+final class TableCalls implements AutoCloseable {
+    /** Each holds one of the server's threads. */
+    private static final int MOST_CONTEXTS = 100;
+
+    private record Reading(
+            Session.@Nullable Rows rows, @Nullable Long limit) {
+        Source of(Session session, Duck duck) throws IOException {
+            if (limit != null && limit < 0) {
+                throw new Refused(400, "`limit` must be 0 or more");
+            }
+            return session.read(Bodies.require(rows, "`rows`"), limit == null ? Long.MAX_VALUE : limit, duck);
+        }
+    }
+
+    private record Copy(
+            Session.@Nullable Rows rows,
+            @Nullable Long limit,
+            @Nullable List<String> table,
+            @Nullable String ifExists) {}
+
+    @SuppressWarnings("ArrayRecordComponent") // Never compared.
+    private record StepCall(
+            Session.@Nullable Rows rows, @Nullable Map<String, Object> step, byte @Nullable [] function) {}
+
+    private final Path root;
+    private final Store store;
+    private final Runs runs;
+    private final Map<String, Session> sessions = new ConcurrentHashMap<>();
+
+    TableCalls(Path root, Store store, Runs runs) {
+        this.root = root;
+        this.store = store;
+        this.runs = runs;
+    }
+
+    /** The context lasts as long as this call. */
+    void open(Context call) throws IOException {
+        if (sessions.size() >= MOST_CONTEXTS) {
+            throw new Refused(503, "The server has " + MOST_CONTEXTS + " contexts already");
+        }
+        String id = UUID.randomUUID().toString();
+        try (Session session = new Session(Bodies.json(call, Session.Login.class), store, root)) {
+            call.attribute(Server.SECRETS, session.secrets);
+            // So that a wrong login fails now.
+            session.store.names();
+            sessions.put(id, session);
+            try (Events events = new Events(call, session::close)) {
+                events.send("context", id);
+                session.awaitEnd();
+            }
+        } finally {
+            sessions.remove(id);
+        }
+    }
+
+    private Session session(Context call) {
+        Session session = sessions.get(call.pathParam("context"));
+        if (session == null) {
+            throw new Refused(404, "That context has ended");
+        }
+        call.attribute(Server.SECRETS, session.secrets);
+        return session;
+    }
+
+    void end(Context call) {
+        session(call).close();
+        call.status(204);
+    }
+
+    void names(Context call) throws IOException {
+        Bodies.reply(call, session(call).store.names());
+    }
+
+    void upload(Context call) throws IOException {
+        Session session = session(call);
+        List<String> table = Session.table(call.queryParams("table"));
+        Store.IfExists ifExists = ifExists(call.queryParam("if_exists"));
+        Place body = new Place("the rows", new Place.Standard(), Format.ARROW, false, FormatOptions.NONE, null);
+        try (Scratch scratch = Scratch.create();
+                MalformedLines none = new MalformedLines(body, scratch.duck());
+                ArrowReader rows = Source.open(body, Bodies.table(call), none, scratch.duck())
+                        .read(scratch.duck())) {
+            session.store.write(rows, table, ifExists);
+        }
+        call.status(204);
+    }
+
+    private static Store.IfExists ifExists(@Nullable String choice) {
+        if (choice != null && !choice.matches("fail|append|replace")) {
+            throw new Refused(400, "`if_exists` must be fail, append or replace");
+        }
+        return choice == null ? Store.IfExists.FAIL : Store.IfExists.valueOf(choice.toUpperCase(Locale.ROOT));
+    }
+
+    void drop(Context call) throws IOException {
+        Session session = session(call);
+        for (String temporary : call.queryParams("temporary")) {
+            session.drop(temporary);
+        }
+        if (call.queryParam("temporary") == null) {
+            session.store.drop(Session.table(call.queryParams("table")));
+        }
+        call.status(204);
+    }
+
+    void fields(Context call) throws IOException {
+        Session session = session(call);
+        try (Scratch scratch = Scratch.create()) {
+            Schema fields = new Reading(Bodies.json(call, Reading.class).rows, 0L)
+                    .of(session, scratch.duck())
+                    .schema(scratch.duck());
+            Bodies.reply(call, Grid.fieldsOf(fields));
+        }
+    }
+
+    void count(Context call) throws IOException {
+        Bodies.reply(call, session(call).count(Bodies.require(Bodies.json(call, Reading.class).rows, "`rows`")));
+    }
+
+    void download(Context call) throws IOException {
+        Session session = session(call);
+        try (Scratch scratch = Scratch.create()) {
+            Source source = Bodies.json(call, Reading.class).of(session, scratch.duck());
+            // By which a client can tell a stream that was cut short.
+            call.contentType("application/vnd.apache.arrow.stream").header("Pystep-Rows", Long.toString(source.rows()));
+            try (ArrowReader rows = source.read(scratch.duck())) {
+                ArrowStreamWriter writer = new ArrowStreamWriter(
+                        rows.getVectorSchemaRoot(),
+                        null,
+                        new BufferedOutputStream(call.res().getOutputStream(), 1 << 16));
+                while (rows.loadNextBatch()) {
+                    writer.writeBatch();
+                }
+                writer.close();
+            }
+        }
+    }
+
+    /** To a table, or else to a temporary one. */
+    void copy(Context call) throws IOException {
+        Session session = session(call);
+        Copy copy = Bodies.json(call, Copy.class);
+        Store.IfExists ifExists = ifExists(copy.ifExists);
+        try (Scratch scratch = Scratch.create();
+                ArrowReader rows = new Reading(copy.rows, copy.limit)
+                        .of(session, scratch.duck())
+                        .read(scratch.duck())) {
+            if (copy.table == null) {
+                Bodies.reply(
+                        call,
+                        Map.of(
+                                "temporary",
+                                session.keep(
+                                        file -> RowFile.of(rows, "a temporary table", file, scratch.allocator()))));
+            } else {
+                session.store.write(rows, Session.table(copy.table), ifExists);
+                Bodies.reply(call, Map.of("table", copy.table));
+            }
+        }
+    }
+
+    void run(Context call) throws IOException {
+        Session session = session(call);
+        StepCall given = Bodies.json(call, StepCall.class);
+        LoneStep step = LoneStep.of(Bodies.require(given.step, "`step`"), given.function, root);
+        runs.serve(call, session.secrets, running -> {
+            try (Scratch scratch = Scratch.create();
+                    PythonRuntime python = PythonRuntime.start(running)) {
+                running.onCancel(python::close);
+                Runnable release = session.hold(python);
+                try {
+                    python.check(step.python());
+                    return Map.of(
+                            "temporary",
+                            run(
+                                    step,
+                                    new Reading(given.rows, null).of(session, scratch.duck()),
+                                    session,
+                                    python,
+                                    scratch.duck(),
+                                    running));
+                } finally {
+                    release.run();
+                }
+            }
+        });
+    }
+
+    private static String run(
+            LoneStep step, Source input, Session session, PythonRuntime python, Duck duck, Runs.Running running)
+            throws IOException {
+        running.expect(step.python().name(), input.rows());
+        try {
+            return session.keep(file -> step.run(input, file, python, duck));
+        } catch (PystepException e) {
+            long row = e.failure().map(ScriptFailure::row).orElse(0L);
+            if (row > 0) {
+                running.send("failed_row", Grid.of(input, row - 1, 1, duck, session.secrets));
+            }
+            throw e;
+        }
+    }
+
+    @Override
+    public void close() {
+        sessions.values().forEach(Session::close);
+    }
+}
