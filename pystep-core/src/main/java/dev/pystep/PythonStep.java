@@ -76,6 +76,19 @@ public final class PythonStep {
         return Optional.ofNullable(spec.errors().column());
     }
 
+    /** The same step, but one that hands any number of failed rows to {@link StepListener#failed}, unless they stay in its output. */
+    public PythonStep toleratingFailures() {
+        ErrorPolicy old = spec.errors();
+        return new PythonStep(spec.with(new ErrorPolicy(
+                old.column() == null,
+                old.column(),
+                -1,
+                BigDecimal.valueOf(100),
+                old.isolates(),
+                old.retries(),
+                old.timeout())));
+    }
+
     StepSpec spec() {
         return spec;
     }

@@ -11,7 +11,8 @@ def _names(text: str) -> frozenset[str]:
 
 #: Modules and members that keep no state that a script could observe, with all that is below them.
 _PURE = _names("""
-    __future__ abc asyncio.CancelledError asyncio.TimeoutError asyncio.gather asyncio.sleep
+    __future__ abc ast.literal_eval
+    asyncio.CancelledError asyncio.TimeoutError asyncio.gather asyncio.sleep
     asyncio.wait_for base64 binascii bisect calendar cmath codecs.decode codecs.encode collections
     colorsys contextlib.suppress copy csv dataclasses datetime decimal difflib email.header
     email.utils enum fnmatch fractions functools.cmp_to_key functools.partial functools.reduce

@@ -29,6 +29,7 @@ def arrow_type(described: dict[str, Any], zone: str | None) -> Any:
         "boolean": pa.bool_,
         "string": pa.string,
         "json": pa.string,
+        "numeric": pa.string,
         "uuid": lambda: pa.binary(16),
         "binary": lambda: pa.binary(described["length"] or -1),
         "decimal": lambda: getattr(pa, f"decimal{8 * size}")(
@@ -95,7 +96,10 @@ def cast_exactly(array: Any, type_: Any) -> Any:
 def write(array: Any, target: Type, parts: list[bytes]) -> bool:
     """Appends a flat column without looking at its values, if its type allows that."""
     described = target.described
-    if described["kind"] in ("json", "opaque", "list", "struct", "map") or described["length"]:
+    if (
+        described["kind"] in ("json", "numeric", "opaque", "list", "struct", "map")
+        or described["length"]
+    ):
         return False
     array = cast_exactly(array, arrow_type(described, "UTC"))
     if array is None:

@@ -103,7 +103,7 @@ def _numpy(fields: Mapping[str, InputField]) -> Callable[[Given], Any]:
     numpy = needs("numpy")
     kinds = {field.name: field.seen.described["kind"] for field in fields.values()}
     for name, kind in kinds.items():
-        if kind not in ("boolean", "signed", "unsigned", "float", "decimal"):
+        if kind not in ("boolean", "signed", "unsigned", "float", "decimal", "numeric"):
             raise invalid(
                 f"`as: numpy` takes numbers and booleans, and the field {name!r} is {kind}:"
                 " choose others with `fields`, or `cast` it"

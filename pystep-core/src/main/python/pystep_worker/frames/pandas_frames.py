@@ -76,6 +76,8 @@ class PandasFrames:
             return masked(values, array.is_null().to_numpy()) if has_nulls else values
         if kind == "float" or (kind == "decimal" and self._view.decimals_as_float):
             return marked(given.arrow(field.name).cast(pa.float64()), field.name)
+        if kind == "numeric" and self._view.decimals_as_float:
+            return numpy.array(given.values(field.name), float)
         if kind in ("date", "timestamp", "instant", "duration"):
             # Else some value is past pandas' range, and the column holds objects.
             with contextlib.suppress(pa.ArrowInvalid):

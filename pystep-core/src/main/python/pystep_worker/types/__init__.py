@@ -9,7 +9,7 @@ from pystep_worker.types.base import Misfits, Opaque, Type
 from pystep_worker.types.nested import List, Map, Struct
 from pystep_worker.types.numeric import Boolean, FixedPoint, Float, Integer
 from pystep_worker.types.temporal import Date, Duration, Instant, Time, Timestamp
-from pystep_worker.types.textual import Binary, Json, String, Uuid
+from pystep_worker.types.textual import Binary, Json, Numeric, String, Uuid
 
 __all__ = ["Misfits", "Type", "View", "type_of"]
 
@@ -40,6 +40,7 @@ def type_of(described: dict[str, Any], view: View) -> Type:
             name, size, described["precision"], described["scale"], view.decimals_as_float
         ),
         "string": lambda: String(name, length),
+        "numeric": lambda: Numeric(name, view.decimals_as_float),
         "json": lambda: Json(name),
         "binary": lambda: Binary(name, length),
         "uuid": lambda: Uuid(name),

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import math
 from collections.abc import Sequence
 from datetime import date, time, timedelta
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any
 from uuid import UUID
 
@@ -103,6 +104,29 @@ class Json(String):
 
     def store(self, value: Any) -> str:
         return self.checked(as_json(value))
+
+
+class Numeric(String):
+    """A decimal of any size and scale, stored as its digits."""
+
+    exact = False
+
+    def __init__(self, name: str, as_float: bool) -> None:
+        super().__init__(name)
+        self.direct = False
+        self._class = float if as_float else Decimal
+        self.classes = frozenset({self._class})
+
+    def load(self, stored: str) -> Any:
+        return self._class(stored)
+
+    def store(self, value: Any) -> str:
+        with contextlib.suppress(InvalidOperation):
+            if type(value) in (int, float, Decimal, str):
+                number = Decimal(repr(value) if type(value) is float else value)
+                if number.is_finite() and abs(number.adjusted()) < 10**6:
+                    return str(number)
+        self.refuse(value, "it is no finite number")
 
 
 class Binary(Scalar):

@@ -21,7 +21,7 @@ import java.util.stream.IntStream;
 /** Seeded types and values, with a bias towards the edges. */
 final class RandomData {
     static final List<String> SCALARS = List.of(("boolean int8 int16 int32 integer uint8 uint16 uint32 uint64 double"
-                    + " float32 decimal(38,9) decimal(3,0) string string(8) binary json uuid date time time_ns duration"
+                    + " float32 decimal(38,9) decimal(3,0) string string(8) binary json numeric uuid date time time_ns duration"
                     + " duration_ns timestamp timestamp_ns timestamptz timestamptz_ns")
             .split(" "));
     private static final List<Double> DOUBLES =
@@ -81,6 +81,7 @@ final class RandomData {
             }
             case STRING ->
                 IntStream.range(0, below(4)).mapToObj(i -> oneOf(PIECES)).collect(Collectors.joining());
+            case NUMERIC -> BigDecimal.valueOf(dice.nextLong(), below(60)).toString();
             case JSON -> oneOf(JSON);
             case BINARY -> below(4) == 0 ? new byte[0] : unsigned(24).toByteArray();
             case UUID -> new UUID(dice.nextLong(), dice.nextLong());

@@ -107,6 +107,30 @@ public record StepSpec(
                 changed);
     }
 
+    public StepSpec with(ErrorPolicy policy) {
+        return new StepSpec(
+                name,
+                mode,
+                script,
+                scriptFile,
+                column,
+                declared,
+                keepsInput,
+                drop,
+                casts,
+                decimalsAsFloat,
+                timezone,
+                workers,
+                batchSize,
+                python,
+                folder,
+                structure,
+                partitionBy,
+                tables,
+                policy,
+                options);
+    }
+
     /** Its libraries and resources. */
     public List<Path> paths() {
         Set<Path> paths = new LinkedHashSet<>();

@@ -1,5 +1,6 @@
 package dev.pystep.internal.types;
 
+import java.util.UUID;
 /** The rows of the type table. The worker has a converter for each, under its name in lower case. */
 public enum Kind {
     BOOLEAN,
@@ -8,6 +9,8 @@ public enum Kind {
     FLOAT,
     DECIMAL,
     STRING,
+    /** A decimal of any size and scale, stored as its digits. */
+    NUMERIC,
     JSON,
     BINARY,
     UUID,

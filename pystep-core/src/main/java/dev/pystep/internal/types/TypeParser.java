@@ -80,6 +80,7 @@ public final class TypeParser {
         return switch (word) {
             case "string" -> leaf(name, ArrowType.Utf8.INSTANCE, skip("(") ? maxLength() : Map.of());
             case "json" -> extension(name, ArrowType.Utf8.INSTANCE, ValueType.JSON_EXTENSION);
+            case "numeric" -> extension(name, ArrowType.Utf8.INSTANCE, ValueType.NUMERIC_EXTENSION);
             case "uuid" -> extension(name, new ArrowType.FixedSizeBinary(16), ValueType.UUID_EXTENSION);
             case "decimal" -> Field.nullable(name, decimal());
             case "timestamptz", "timestamptz_s", "timestamptz_ms", "timestamptz_ns" ->

@@ -3,10 +3,14 @@ package dev.pystep.internal.types;
 import static java.util.stream.Collectors.joining;
 
 import dev.pystep.internal.worker.Json;
+import java.sql.Timestamp;
+import java.time.Duration;
+import java.util.Date;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.UUID;
 import org.apache.arrow.vector.types.TimeUnit;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -20,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public record ValueType(Field field, Kind kind, Layout layout, List<ValueType> children) {
     static final String EXTENSION = ArrowType.ExtensionType.EXTENSION_METADATA_KEY_NAME;
     static final String JSON_EXTENSION = "arrow.json";
+    static final String NUMERIC_EXTENSION = "pystep.numeric";
     static final String UUID_EXTENSION = "arrow.uuid";
     static final String MAX_LENGTH = "pystep:max_length";
 
@@ -52,6 +57,7 @@ public record ValueType(Field field, Kind kind, Layout layout, List<ValueType> c
         return switch (field.getMetadata().getOrDefault(EXTENSION, "")) {
             case "" -> stored;
             case JSON_EXTENSION -> stored == Kind.STRING ? Kind.JSON : Kind.OPAQUE;
+            case NUMERIC_EXTENSION -> stored == Kind.STRING ? Kind.NUMERIC : Kind.OPAQUE;
             case UUID_EXTENSION -> stored == Kind.BINARY && layout.width() == 16 ? Kind.UUID : Kind.OPAQUE;
             default -> Kind.OPAQUE;
         };
@@ -82,7 +88,7 @@ public record ValueType(Field field, Kind kind, Layout layout, List<ValueType> c
                         .collect(joining(", ", "struct<", ">"));
             case OPAQUE ->
                 field.getMetadata().getOrDefault(EXTENSION, field.getType().toString());
-            case BOOLEAN, JSON, UUID, DATE -> keyword();
+            case BOOLEAN, NUMERIC, JSON, UUID, DATE -> keyword();
         };
     }
 

@@ -48,13 +48,14 @@ final class Definitions {
             case BINARY -> "BLOB";
             case INSTANT -> "TIMESTAMPTZ";
             case JSON, LIST, STRUCT, MAP -> "JSON_TEXT";
-            case STRING, OPAQUE -> "TEXT";
+            case STRING, NUMERIC, OPAQUE -> "TEXT";
         };
     }
 
     private static String inPostgres(ValueType type) {
         return switch (type.kind()) {
-            case BOOLEAN, DATE, TIME, TIMESTAMP, UUID, JSON -> type.kind().name();
+            case BOOLEAN, DATE, TIME, TIMESTAMP, UUID, NUMERIC, JSON ->
+                type.kind().name();
             case SIGNED -> type.layout().width() == 8 ? "BIGINT" : type.layout().width() == 4 ? "INTEGER" : "SMALLINT";
             case UNSIGNED -> type.layout().width() == 8 ? "NUMERIC(20,0)" : "BIGINT";
             case FLOAT -> type.layout().width() == 8 ? "DOUBLE PRECISION" : "REAL";

@@ -47,6 +47,7 @@ public final class Duck implements AutoCloseable {
     private final BufferAllocator allocator;
     private final @Nullable Path file;
     private @Nullable DuckDBConnection database;
+    private volatile @Nullable Statement running;
     private final AtomicInteger files = new AtomicInteger();
 
     /** The folder and the allocator must outlive this. */
@@ -128,6 +129,25 @@ public final class Duck implements AutoCloseable {
             return session.run(connection);
         } finally {
             configure("set global threads = 1");
+        }
+    }
+
+    /** A statement that {@link #cancel} ends. */
+    Statement cancellable(Connection connection) throws SQLException {
+        Statement statement = connection.createStatement();
+        running = statement;
+        return statement;
+    }
+
+    /** Ends a user's query that is running. Any thread may call this. */
+    public void cancel() {
+        try {
+            Statement statement = running;
+            if (statement != null) {
+                statement.cancel();
+            }
+        } catch (SQLException e) {
+            // It has ended.
         }
     }
 
