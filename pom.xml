@@ -23,7 +23,9 @@
     <module>pystep-pipeline</module>
     <module>pystep-spark</module>
     <module>pystep-server</module>
+    <module>pystep-import</module>
     <module>pystep-cli</module>
+    <module>pystep-hop</module>
     <module>benchmarks</module>
   </modules>
 
@@ -37,6 +39,7 @@
     <!-- The version that Arrow brings. -->
     <jackson.version>2.18.3</jackson.version>
     <duckdb.version>2.0.0.1</duckdb.version>
+    <hop.version>2.16.0</hop.version>
     <slf4j.version>2.0.17</slf4j.version>
   </properties>
 

@@ -12,13 +12,14 @@ from client import Client
 from engine import Engine
 from formats import Formats
 from harness import PYSTEP, run
+from hosts import Hosts
 from spark import Spark
 
 
 def main() -> None:
     parts = {
         name: kind
-        for kind in (Engine, Formats, Spark, Client)
+        for kind in (Engine, Formats, Spark, Client, Hosts)
         for name in vars(kind)
         if name[0] != "_"
     }

@@ -20,6 +20,7 @@ class EngineHook(BuildHookInterface):  # type: ignore[misc]
         if not shutil.which("mvn"):
             sys.exit("Building pystep needs Maven and a JDK, 17 or later.")
         root = Path(self.root)
+        subprocess.run(["sh", root / "scripts/workbench"], check=False)
         subprocess.run(["sh", root / "pystep", "--version"], check=True)
         engine = root / "pystep-cli/target/dist/pystep"
         # Of DuckDB's native libraries, which are most of the engine, only this machine's.

@@ -2,8 +2,10 @@
 
 import http.client
 import json
+import os
 import re
 import socket
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import jsonschema
@@ -103,3 +105,39 @@ def test_a_script_runs_without_the_client(server):
         assert (
             json.load(call(server, "POST", f"{context}/count", {"rows": events[-1]["done"]})) == 3
         )
+
+
+def test_file_calls_stay_under_the_folder(server, tmp_path):
+    folder = Path(json.load(call(server, "GET", "/api/files"))["folder"])
+    (tmp_path / "secret").write_text("kept")
+    for name, target in {"file": "secret", "folder": ".", "dangling": "new"}.items():
+        (folder / name).symlink_to(tmp_path / target)
+    outside = os.path.relpath(tmp_path / "secret", folder)
+    for path in (
+        outside,
+        tmp_path / "secret",
+        "file",
+        "folder/new",
+        "dangling",
+        "none/../folder/secret",
+    ):
+        assert call(server, "GET", f"/api/file?path={path}").status == 403, path
+        assert call(server, "PUT", f"/api/file?path={path}", {"text": ""}).status == 403
+        assert (
+            call(server, "POST", "/api/runs", {"path": str(path), "action": "read"}).status == 403
+        )
+    assert json.load(call(server, "GET", "/api/files"))["files"] == []
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]
+
+
+def test_a_long_query_can_be_cancelled(server):
+    texts = {"p.yaml": "steps: [{sql: 'select max(hash(range)) from range(1000000000000)'}]"}
+    with call(
+        server, "POST", "/api/runs", {"path": "p.yaml", "action": "run", "texts": texts}
+    ) as run:
+        events = (json.loads(line) for line in run if line.strip())
+        name = next(events)["run"]
+        for _ in range(4):
+            run.readline()
+        assert call(server, "DELETE", f"/api/runs/{name}").status == 204
+        assert list(events)[-1]["error"]["code"] == "cancelled"

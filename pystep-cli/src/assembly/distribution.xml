@@ -4,6 +4,10 @@
   <baseDirectory>pystep</baseDirectory>
   <fileSets>
     <fileSet>
+      <directory>${project.parent.basedir}/pystep-workbench/dist</directory>
+      <outputDirectory>workbench</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>src/main/conf</directory>
       <outputDirectory>conf</outputDirectory>
     </fileSet>

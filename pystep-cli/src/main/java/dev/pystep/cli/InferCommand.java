@@ -1,16 +1,11 @@
 package dev.pystep.cli;
 
-import dev.pystep.FieldTypes;
-import dev.pystep.Mode;
-import dev.pystep.PythonStep;
-import dev.pystep.internal.types.Fields;
 import dev.pystep.internal.worker.Json;
+import dev.pystep.pipeline.Declaration;
 import dev.pystep.pipeline.Pipeline;
 import java.io.PrintWriter;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.arrow.vector.types.pojo.Schema;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -48,7 +43,8 @@ final class InferCommand implements Runnable {
                 List<Schema> fields = progress.fieldsOf(step.name());
                 out.println("# " + quotedIfNeeded(step.name()));
                 progress.sayFailures(step.name());
-                declaration(step.python(), fields.get(0), fields.get(1)).forEach(out::println);
+                lines(Declaration.of(step.python(), fields.get(0), fields.get(1)))
+                        .forEach(out::println);
                 progress.of(step.name()).notes().stream()
                         .filter(note -> note.startsWith("field "))
                         .forEach(console::say);
@@ -56,33 +52,15 @@ final class InferCommand implements Runnable {
         }
     }
 
-    private static List<String> declaration(PythonStep step, Schema input, Schema output) {
-        Map<String, String> before = typesOf(input);
-        Map<String, String> after = typesOf(output);
-        step.errorColumn().ifPresent(after::remove);
-        if (step.mode() == Mode.CELL) {
-            return after.containsKey(step.column())
-                    ? List.of("type: " + quotedIfNeeded(after.get(step.column())))
-                    : List.of();
+    private static List<String> lines(Declaration declared) {
+        if (declared.key().equals("type")) {
+            return declared.fields().values().stream()
+                    .map(type -> "type: " + quotedIfNeeded(type))
+                    .toList();
         }
-        Map<String, String> added = new LinkedHashMap<>(after);
-        added.entrySet().removeAll(before.entrySet());
-        boolean adds = !before.isEmpty()
-                && !added.isEmpty()
-                && step.mode() != Mode.TABLE
-                && after.keySet().stream().limit(before.size()).toList().equals(List.copyOf(before.keySet()));
-        List<String> lines = new ArrayList<>(List.of(adds ? "adds:" : "returns:"));
-        (adds ? added : after)
-                .forEach((name, type) -> lines.add("  " + quotedIfNeeded(name) + ": " + quotedIfNeeded(type)));
+        List<String> lines = new ArrayList<>(List.of(declared.key() + ":"));
+        declared.fields().forEach((name, type) -> lines.add("  " + quotedIfNeeded(name) + ": " + quotedIfNeeded(type)));
         return lines;
-    }
-
-    private static Map<String, String> typesOf(Schema schema) {
-        Map<String, String> types = new LinkedHashMap<>();
-        schema.getFields().stream()
-                .filter(field -> !Fields.isRowNumber(field))
-                .forEach(field -> types.put(field.getName(), FieldTypes.nameOf(field)));
-        return types;
     }
 
     /** JSON's quotes are YAML's too. */

@@ -54,6 +54,7 @@ public final class Main implements CommandLine.IVersionProvider {
                 .addSubcommand(new InferCommand(console, progress))
                 .addSubcommand(new NewCommand(console, progress))
                 .addSubcommand(new CheckCommand(console, progress))
+                .addSubcommand(new ImportCommand(console))
                 .addSubcommand(new ServeCommand(console))
                 .addSubcommand(new DoctorCommand(console))
                 .addSubcommand(new CompletionCommand(console))

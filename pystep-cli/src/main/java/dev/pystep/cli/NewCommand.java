@@ -8,6 +8,7 @@ import dev.pystep.Structure;
 import dev.pystep.internal.worker.Json;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.Run;
+import dev.pystep.pipeline.Starter;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -52,10 +53,24 @@ final class NewCommand implements Runnable {
         String listed = fields.stream()
                 .map(field -> "#   " + Json.text(field.getName()) + ": " + FieldTypes.nameOf(field) + "\n")
                 .collect(Collectors.joining());
-        Starter starter = Starter.of(mode, structure, fields.get(0).getName());
+        Starter starter = Starter.of(mode, structure, "input", fields.get(0).getName());
         console.textOut()
-                .println("# pystep run THIS_FILE.py -i INPUT " + starter.flags() + "\n# Fields:\n" + listed + "\n"
+                .println("# pystep run THIS_FILE.py -i INPUT " + flagsOf(starter) + "\n# Fields:\n" + listed + "\n"
                         + starter.code().stripTrailing());
+    }
+
+    private String flagsOf(Starter starter) {
+        StringBuilder flags = new StringBuilder("--mode " + mode + (structure == null ? "" : " --as " + structure));
+        starter.keys().forEach((key, value) -> {
+            String word = value instanceof Map<?, ?> pair
+                    ? pair.entrySet().iterator().next().toString()
+                    : value.toString();
+            flags.append(" --")
+                    .append(key)
+                    .append(' ')
+                    .append(word.matches("[\\w=]+") ? word : Json.text(word).replaceAll("[$`]", "\\\\$0"));
+        });
+        return flags + (mode == Mode.PARTITION ? " [--partition-by FIELD]" : "");
     }
 
     private List<Field> fieldsOfInput() {

@@ -1,9 +1,11 @@
 package dev.pystep.cli;
 
 import dev.pystep.PystepException;
+import dev.pystep.internal.TempFolder;
 import dev.pystep.server.Server;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +53,14 @@ final class ServeCommand implements Callable<Integer> {
         if (port < 0 || port > 65_535) {
             throw PystepException.invalid("--port must be from 0 to 65535");
         }
-        Server server = new Server(new Server.Settings(folder, database, host, port, allowedHosts, Main.version()));
+        Server server = new Server(new Server.Settings(
+                folder,
+                database,
+                host,
+                port,
+                allowedHosts,
+                Path.of(System.getProperty("pystep.home", "")),
+                Main.version()));
         Runtime.getRuntime().addShutdownHook(new Thread(server::close));
         console.textOut().println(server.url());
         if (untilInputEnds) {
@@ -59,7 +68,26 @@ final class ServeCommand implements Callable<Integer> {
             return Main.DONE;
         }
         console.say("Whoever has that token can run code as you. Ctrl-C stops the server.");
+        if (console.outIsTerminal) {
+            openBrowser(server.url());
+        }
         Thread.currentThread().join();
         return Main.DONE;
+    }
+
+    /** Through a private file, since other users can see a command's arguments. */
+    private void openBrowser(String url) {
+        TempFolder secret = TempFolder.create();
+        Runtime.getRuntime().addShutdownHook(new Thread(secret::close));
+        try {
+            Path page = Files.writeString(
+                    secret.path().resolve("open.html"), "<meta http-equiv=\"refresh\" content=\"0;url=" + url + "\">");
+            new ProcessBuilder(System.getProperty("os.name").startsWith("Mac") ? "open" : "xdg-open", page.toString())
+                    .redirectErrorStream(true)
+                    .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                    .start();
+        } catch (IOException e) {
+            console.say("Open that URL in a browser.");
+        }
     }
 }

@@ -7,28 +7,31 @@ import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.RowFile;
 import dev.pystep.pipeline.files.Sink;
+import dev.pystep.pipeline.files.Source;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps the failed rows of a run's steps on disk as they come, and writes their outputs at the end. Passes all else on. */
 final class ErrorOutputs implements StepListener, AutoCloseable {
-    private final Pipeline pipeline;
+    private final Map<String, @Nullable Place> places = new HashMap<>();
     private final StepListener listener;
     private final Path folder;
     private final Map<Place, RowFile> kept = new LinkedHashMap<>();
 
     ErrorOutputs(Pipeline pipeline, StepListener listener, Path folder) {
-        this.pipeline = pipeline;
+        pipeline.steps().forEach(step -> places.put(step.name(), step.errorOutput()));
         this.listener = listener;
         this.folder = folder;
     }
 
     @Override
     public synchronized void failed(String step, VectorSchemaRoot rows) {
-        Place place = pipeline.step(step).errorOutput();
+        Place place = places.get(step);
         if (place == null) {
             // A preview writes no output.
             return;
@@ -51,6 +54,15 @@ final class ErrorOutputs implements StepListener, AutoCloseable {
                     "Cannot keep the failed rows of step '" + step + "' in " + folder + ": " + e.getMessage(),
                     e);
         }
+    }
+
+    synchronized void divert(String step, Place place) {
+        places.put(step, place);
+    }
+
+    /** Null if no step has had that error output. */
+    synchronized @Nullable Source source(Place place) throws IOException {
+        return kept.containsKey(place) ? kept.get(place).source(place.label()) : null;
     }
 
     synchronized void write(Outputs outputs, Duck duck) throws IOException {

@@ -8,6 +8,7 @@ import dev.pystep.pipeline.files.ColumnCarry;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.ReadAhead;
+import dev.pystep.pipeline.files.RowFile;
 import dev.pystep.pipeline.files.Sink;
 import dev.pystep.pipeline.files.Source;
 import dev.pystep.pipeline.files.Sources;
@@ -58,6 +59,30 @@ record Flow(
                 write(step, step.output());
             }
         }
+    }
+
+    /** The rows of an input or a step, for which only the steps that lead to it run. */
+    Source kept(String name) throws IOException {
+        if (!sources.containsKey(name)) {
+            keep(pipeline.step(name));
+        }
+        return source(name);
+    }
+
+    Source keep(Step step) throws IOException {
+        for (String name : step.sources()) {
+            kept(name);
+        }
+        if (step.sql() != null) {
+            query(step, step.sql());
+        } else {
+            call(
+                    step,
+                    rows -> sources.put(
+                            step.name(),
+                            RowFile.of(rows, "step '" + step.name() + "'", duck.newFile(), duck.allocator())));
+        }
+        return source(step.name());
     }
 
     private static boolean canStream(Step step, Step reader) {

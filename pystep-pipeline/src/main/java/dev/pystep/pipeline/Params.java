@@ -6,6 +6,7 @@ import java.math.BigInteger;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,15 @@ final class Params {
             name.blame(() -> params.known(name.text()));
             secrets.add(given.get(name.text()));
         }
+        root.forEach("params", param -> {
+            if (param.isMap() && param.entries().keySet().equals(Set.of("todo"))) {
+                if (!given.containsKey(param.key())) {
+                    throw param.wrong("the param '" + param.key()
+                            + "' needs a value: write it in place of its `todo`, or give it with -p");
+                }
+                params.values.put(param.key(), null);
+            }
+        });
         given.forEach((name, text) -> params.values.put(name, converted(name, text, params.known(name))));
         names.forEach(name -> secrets.add(params.values.get(name.text())));
         return params;

@@ -11,6 +11,7 @@ import dev.pystep.pipeline.files.Urls;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -82,10 +83,12 @@ public record Pipeline(
             return Stream.of(output, errorOutput).filter(Objects::nonNull);
         }
 
+        List<String> sources() {
+            return Stream.concat(from.stream(), tables.values().stream()).toList();
+        }
+
         public long timesItReads(String source) {
-            return Stream.concat(from.stream(), tables.values().stream())
-                    .filter(source::equals)
-                    .count();
+            return Collections.frequency(sources(), source);
         }
     }
 
@@ -115,7 +118,20 @@ public record Pipeline(
 
     /** Reads a pipeline file, or makes a pipeline of one step from a {@code .py} file. */
     public static Pipeline read(Path file, Arguments arguments, Secrets secrets) {
-        return PipelineReader.read(file, arguments, secrets);
+        return PipelineReader.read(file, arguments, new Draft(Map.of(), Integer.MAX_VALUE), secrets);
+    }
+
+    /**
+     * A pipeline as an editor has it.
+     *
+     * @param texts those that take the place of its files, by their real paths
+     * @param steps how many of the first count
+     */
+    public record Draft(Map<Path, String> texts, int steps) {}
+
+    public static Pipeline read(Path file, Draft draft, Purpose purpose, Secrets secrets) {
+        return PipelineReader.read(
+                file, new Arguments(Map.of(), null, Map.of(), null, null, Map.of(), purpose), draft, secrets);
     }
 
     Step step(String name) {
@@ -124,12 +140,13 @@ public record Pipeline(
 
     /** The same steps with no output but, if they are to be shown, the last one's rows as CSV on standard output. */
     public Pipeline withoutOutputs(boolean show) {
-        Step last = steps.get(steps.size() - 1);
+
         Place shown = new Places(Path.of(""), new Params(), null, new Secrets()).standardOutput();
         return new Pipeline(
                 inputs,
                 steps.stream()
-                        .map(step -> step.withOutputs(show && step.equals(last) ? shown : null, null))
+                        .map(step ->
+                                step.withOutputs(show && step.equals(steps.get(steps.size() - 1)) ? shown : null, null))
                         .toList(),
                 files,
                 downloads,

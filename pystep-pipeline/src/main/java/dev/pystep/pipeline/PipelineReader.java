@@ -9,6 +9,7 @@ import dev.pystep.pipeline.databases.Database;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Sql;
+import dev.pystep.pipeline.files.Staging;
 import dev.pystep.pipeline.files.Texts;
 import dev.pystep.pipeline.files.Urls;
 import java.io.ByteArrayInputStream;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +35,7 @@ final class PipelineReader {
 
     private final Path folder;
     private final Pipeline.Arguments arguments;
+    private final Pipeline.Draft draft;
     private final Params params;
     private final Places places;
     private final Map<String, Place> inputs = new LinkedHashMap<>();
@@ -42,7 +45,14 @@ final class PipelineReader {
     private @Nullable Path downloadFolder;
     private final List<Path> files = new ArrayList<>();
 
-    private PipelineReader(Path file, Path folder, Pipeline.Arguments arguments, Params params, Secrets secrets) {
+    private PipelineReader(
+            Path file,
+            Path folder,
+            Pipeline.Arguments arguments,
+            Pipeline.Draft draft,
+            Params params,
+            Secrets secrets) {
+        this.draft = draft;
         this.folder = folder;
         this.arguments = arguments;
         this.params = params;
@@ -50,7 +60,7 @@ final class PipelineReader {
         files.add(file);
     }
 
-    static Pipeline read(Path file, Pipeline.Arguments arguments, Secrets secrets) {
+    static Pipeline read(Path file, Pipeline.Arguments arguments, Pipeline.Draft draft, Secrets secrets) {
         if (file.toString().matches("(?s)\\w{2,}:/.*") && !Files.exists(file)) {
             throw PystepException.invalid(
                     "The command line takes a local file. A script's URL goes into a pipeline, as `script_file`");
@@ -58,22 +68,39 @@ final class PipelineReader {
         Path absolute = file.toAbsolutePath();
         if (file.toString().endsWith(".py")) {
             Params params = Params.ofScript(arguments.params());
-            return new PipelineReader(absolute, Path.of("").toAbsolutePath(), arguments, params, secrets)
+            return new PipelineReader(absolute, Path.of("").toAbsolutePath(), arguments, draft, params, secrets)
                     .ofScript(file);
         }
         for (String key : arguments.stepKeys().keySet()) {
             throw PystepException.invalid(flagOf(key) + " goes with a .py script. In " + file + ", set `" + key + "`");
         }
-        Setting root = Setting.parse(text(file), file.toString());
-        root.allowOnly(List.of("params", "secrets", "inputs", "steps"));
+        Setting root = Setting.parse(text(file, draft), file.toString());
+        root.allowOnly(List.of("params", "secrets", "inputs", "steps", "todo"));
+        refuseGaps(root);
         Params params = Params.ofFile(root, arguments.params(), secrets);
-        return new PipelineReader(absolute, Objects.requireNonNull(absolute.getParent()), arguments, params, secrets)
+        return new PipelineReader(
+                        absolute, Objects.requireNonNull(absolute.getParent()), arguments, draft, params, secrets)
                 .ofFile(root);
+    }
+
+    /** What `pystep import` has left to do, of which nothing must be passed over. */
+    private static void refuseGaps(Setting root) {
+        Stream<Setting> steps =
+                root.get("steps").stream().flatMap(all -> all.list().stream()).filter(Setting::isMap);
+        String gaps = Stream.concat(Stream.of(root), steps)
+                .flatMap(each -> each.get("todo").stream())
+                .flatMap(todo -> todo.list().stream())
+                .map(todo -> "\n  " + todo.where() + ": " + todo.text())
+                .collect(Collectors.joining());
+        if (!gaps.isEmpty()) {
+            throw PystepException.invalid("The pipeline is not whole. See to each `todo`, and take it out:" + gaps);
+        }
     }
 
     static Pipeline ofInput(Pipeline.Arguments arguments, Secrets secrets) {
         Path folder = Path.of("").toAbsolutePath();
-        PipelineReader reader = new PipelineReader(folder, folder, arguments, new Params(), secrets);
+        PipelineReader reader =
+                new PipelineReader(folder, folder, arguments, new Pipeline.Draft(Map.of(), 0), new Params(), secrets);
         reader.addFlaggedInput();
         return reader.finish();
     }
@@ -82,7 +109,11 @@ final class PipelineReader {
         return "--" + key.replace('_', '-');
     }
 
-    private static String text(Path file) {
+    private static String text(Path file, Pipeline.Draft draft) {
+        String unsaved = draft.texts().get(Staging.realPath(file));
+        if (unsaved != null) {
+            return unsaved;
+        }
         try (InputStream bytes = Files.newInputStream(file)) {
             return text(bytes);
         } catch (IOException e) {
@@ -118,7 +149,7 @@ final class PipelineReader {
         addStep(
                 step,
                 name.equals("input") ? "script" : name,
-                StepSettings.builder(step, text(file)).scriptFile(file),
+                StepSettings.builder(step, text(file, draft)).scriptFile(file),
                 true);
         return finish();
     }
@@ -134,10 +165,10 @@ final class PipelineReader {
             addFlaggedInput();
         }
         List<Setting> listed = root.require("steps").list();
-        if (listed.isEmpty()) {
+        if (listed.isEmpty() && draft.steps() > 0) {
             throw root.require("steps").wrong("`steps` needs at least one step");
         }
-        for (Setting step : listed) {
+        for (Setting step : listed.subList(0, Math.min(listed.size(), draft.steps()))) {
             StepSettings.checkKeys(step);
             String name = step.get("name").map(Setting::text).orElse("step" + (steps.size() + 1));
             boolean last = steps.size() + 1 == listed.size();
@@ -199,7 +230,7 @@ final class PipelineReader {
         }
         Path path = places.path(file);
         files.add(path);
-        return StepSettings.builder(step, file.blame(() -> text(path))).scriptFile(path);
+        return StepSettings.builder(step, file.blame(() -> text(path, draft))).scriptFile(path);
     }
 
     private void addStep(Setting step, String name, PythonStep.Builder builder, boolean last) {

@@ -1,19 +1,25 @@
 package dev.pystep.pipeline;
 
+import dev.pystep.Mode;
 import dev.pystep.PystepException;
 import dev.pystep.PythonRuntime;
+import dev.pystep.PythonStep;
 import dev.pystep.internal.TempFolder;
 import dev.pystep.pipeline.Pipeline.Step;
 import dev.pystep.pipeline.databases.Database;
 import dev.pystep.pipeline.databases.DatabaseInput;
 import dev.pystep.pipeline.files.Duck;
+import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.MalformedLines;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Source;
+import dev.pystep.pipeline.files.Sources;
 import dev.pystep.pipeline.files.Staging;
 import dev.pystep.pipeline.files.Urls;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +35,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One run of a pipeline, and all that it holds until it is closed. */
 public final class Run implements AutoCloseable {
+    private static final Place FAILED = Place.ofFile("failed rows", Path.of(""), Format.ARROW);
+
     private final Pipeline pipeline;
     private final RunListener listener;
     private final ErrorOutputs errorOutputs;
@@ -36,6 +44,7 @@ public final class Run implements AutoCloseable {
     private final TempFolder folder = TempFolder.create();
     private final Outputs outputs = new Outputs();
     private volatile @Nullable TempFolder downloads;
+    private volatile @Nullable Duck database;
 
     public Run(Pipeline pipeline, RunListener listener) {
         this.pipeline = pipeline;
@@ -57,25 +66,81 @@ public final class Run implements AutoCloseable {
     /** The same on so many rows of each input. One that serves only for look-ups stays whole. */
     public void sample(long rows, InputStream standardInput, Staging.StandardOutput standardOutput) {
         withDuck(duck -> {
-            Map<String, Source> sources = new HashMap<>();
             pipeline.outputs().forEach(outputs::prepare);
-            downloads = pipeline.downloads().fetch(Urls::download);
-            for (Map.Entry<String, Place> input : pipeline.inputs().entrySet()) {
-                String name = input.getKey();
-                List<Step> readers = pipeline.steps().stream()
-                        .filter(step -> step.timesItReads(name) > 0)
-                        .toList();
-                boolean forLookUps = readers.stream()
-                        .allMatch(step -> !step.from().isEmpty() && !step.from().contains(name));
-                if (!readers.isEmpty()) {
-                    sources.put(name, open(input.getValue(), forLookUps ? Long.MAX_VALUE : rows, standardInput, duck));
-                }
-            }
-            new Flow(pipeline, sources, python, duck, outputs, listener).run();
+            flow(rows, standardInput, duck).run();
             errorOutputs.write(outputs, duck);
             return null;
         });
         outputs.commit(standardOutput);
+    }
+
+    private Flow flow(long rows, InputStream standardInput, Duck duck) throws IOException {
+        Map<String, Source> sources = new HashMap<>();
+        downloads = pipeline.downloads().fetch(Urls::download);
+        for (Map.Entry<String, Place> input : pipeline.inputs().entrySet()) {
+            String name = input.getKey();
+            List<Step> readers = pipeline.steps().stream()
+                    .filter(step -> step.timesItReads(name) > 0)
+                    .toList();
+            boolean forLookUps = readers.stream()
+                    .allMatch(step -> !step.from().isEmpty() && !step.from().contains(name));
+            if (!readers.isEmpty()) {
+                sources.put(name, open(input.getValue(), forLookUps ? Long.MAX_VALUE : rows, standardInput, duck));
+            }
+        }
+        return new Flow(pipeline, sources, python, duck, outputs, listener);
+    }
+
+    /** Looks at rows while they can be read. */
+    public interface Viewer {
+        void view(String part, Source rows, Duck duck) throws IOException;
+    }
+
+    /**
+     * Runs the last step on so many rows of each input, and shows the parts "before", "after" and "failed". No failed row ends
+     * it. The pipeline must have no outputs.
+     */
+    public void preview(long rows, Viewer viewer) {
+        Step last = pipeline.steps().get(pipeline.steps().size() - 1);
+        PythonStep tolerant = last.python() == null || last.python().mode() == Mode.TABLE
+                ? last.python()
+                : last.python().toleratingFailures();
+        Step shown = new Step(last.name(), tolerant, last.sql(), last.from(), last.tables(), last.order(), null, null);
+        withDuck(
+                Stream.concat(pipeline.steps().stream().filter(step -> !step.equals(last)), Stream.of(shown))
+                        .toList(),
+                duck -> {
+                    Flow flow = flow(rows, InputStream.nullInputStream(), duck);
+                    List<Source> read = new ArrayList<>();
+                    for (String name : last.python() != null && !last.from().isEmpty()
+                            ? last.from()
+                            : last.sources().stream().limit(1).toList()) {
+                        read.add(flow.kept(name));
+                    }
+                    boolean hasErrorFields = false;
+                    if (!read.isEmpty()) {
+                        Source before = Sources.concatenated(read, duck);
+                        viewer.view("before", before, duck);
+                        hasErrorFields = before.schema(duck).getFields().stream()
+                                .anyMatch(field -> field.getName().matches("error_(row|type|message|line)"));
+                    }
+                    errorOutputs.divert(last.name(), FAILED);
+                    Source after = flow.keep(hasErrorFields ? last : shown);
+                    Source failed = errorOutputs.source(FAILED);
+                    if (failed != null) {
+                        viewer.view("failed", failed, duck);
+                    }
+                    viewer.view("after", after, duck);
+                    return null;
+                });
+    }
+
+    /** Shows so many rows of one input, as the part "after". */
+    public void previewInput(Place input, long rows, Viewer viewer) {
+        withDuck(List.of(), duck -> {
+            viewer.view("after", open(input, rows, InputStream.nullInputStream(), duck), duck);
+            return null;
+        });
     }
 
     /** At most so many rows. */
@@ -111,19 +176,21 @@ public final class Run implements AutoCloseable {
 
     /** Checks every step first. */
     private <T> @Nullable T withDuck(Work<T> work) {
+        return withDuck(pipeline.steps(), work);
+    }
+
+    private <T> @Nullable T withDuck(List<Step> steps, Work<T> work) {
         // The workers start while DuckDB does.
         CompletableFuture<Void> compiled = CompletableFuture.runAsync(
-                () -> pipeline.steps().stream()
-                        .map(Step::python)
-                        .filter(Objects::nonNull)
-                        .forEach(python::check),
+                () -> steps.stream().map(Step::python).filter(Objects::nonNull).forEach(python::check),
                 task -> new Thread(task).start());
         try (BufferAllocator allocator = new RootAllocator();
                 Duck duck = new Duck(folder, allocator);
                 errorOutputs) {
+            database = duck;
             duck.start();
             compiled.join();
-            pipeline.steps().stream().map(Step::sql).filter(Objects::nonNull).forEach(sql -> sql.check(duck));
+            steps.stream().map(Step::sql).filter(Objects::nonNull).forEach(sql -> sql.check(duck));
             return work.run(duck);
         } catch (CompletionException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : e;
@@ -136,6 +203,7 @@ public final class Run implements AutoCloseable {
     @Override
     public void close() {
         outputs.close();
+        Optional.ofNullable(database).ifPresent(Duck::cancel);
         python.close();
         folder.close();
         Optional.ofNullable(downloads).ifPresent(TempFolder::close);

@@ -34,6 +34,7 @@ final class StepSettings {
             "delimiter",
             "quotechar",
             "printed",
+            "todo",
             "sql");
 
     static {

@@ -12,9 +12,11 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.arrow.vector.types.pojo.Schema;
 
 /** The runs that are going on. Each answers its call with events, and is cancelled if its client goes. */
 final class Runs implements AutoCloseable {
@@ -33,6 +35,7 @@ final class Runs implements AutoCloseable {
         private final Events events;
         private final List<Runnable> onCancel = new ArrayList<>();
         private final Map<String, Long> expected = new ConcurrentHashMap<>();
+        private final Map<String, List<Schema>> fields = new ConcurrentHashMap<>();
         private final Map<String, StepStats> latest = new LinkedHashMap<>();
         private long told = System.nanoTime();
         private volatile boolean cancelled;
@@ -73,6 +76,16 @@ final class Runs implements AutoCloseable {
         @Override
         public void opened(String input, List<String> notes) {
             notes.forEach(note -> send("note", redact(input + ": " + note)));
+        }
+
+        @Override
+        public void fields(String step, Schema input, Schema output) {
+            fields.put(step, List.of(input, output));
+        }
+
+        /** A Python step's input and output. */
+        List<Schema> fieldsOf(String step) {
+            return Objects.requireNonNull(fields.get(step));
         }
 
         @Override

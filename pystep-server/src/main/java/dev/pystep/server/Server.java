@@ -10,9 +10,11 @@ import dev.pystep.pipeline.files.Staging;
 import io.javalin.Javalin;
 import io.javalin.compression.CompressionStrategy;
 import io.javalin.config.RoutesConfig;
+import io.javalin.http.ContentType;
 import io.javalin.http.Context;
 import io.javalin.http.HttpResponseException;
 import io.javalin.util.JavalinException;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -33,10 +35,17 @@ public final class Server implements AutoCloseable {
     /**
      * @param database a DuckDB file; null to keep tables in memory
      * @param port 0 for a free one
+     * @param home the distribution, which has the workbench and the examples
      * @param allowedHosts the names, beside loopback's and the host's, by which it may be called
      */
     public record Settings(
-            Path folder, @Nullable Path database, String host, int port, List<String> allowedHosts, String version) {}
+            Path folder,
+            @Nullable Path database,
+            String host,
+            int port,
+            List<String> allowedHosts,
+            Path home,
+            String version) {}
 
     private final Settings settings;
     private final Guard guard;
@@ -67,7 +76,7 @@ public final class Server implements AutoCloseable {
                 connector.setIdleTimeout(Duration.ofMinutes(10).toMillis());
                 return connector;
             });
-            route(config.routes);
+            route(config.routes, new Folder(root, settings.home.resolve("examples")));
         });
         try {
             http.start();
@@ -80,7 +89,8 @@ public final class Server implements AutoCloseable {
         }
     }
 
-    private void route(RoutesConfig routes) {
+    private void route(RoutesConfig routes, Folder folder) {
+        PipelineCalls pipelines = new PipelineCalls(folder, runs);
         routes.before(guard::check);
         routes.exception(Exception.class, Server::explain);
         routes.exception(
@@ -91,6 +101,14 @@ public final class Server implements AutoCloseable {
                 "/api/openapi.json",
                 call -> call.contentType("application/json")
                         .result(Objects.requireNonNull(Server.class.getResourceAsStream("openapi.json"))));
+        routes.get("/", call -> page("index.html", call));
+        routes.get("/assets/{name}", call -> page("assets/" + call.pathParam("name"), call));
+        routes.get("/api/files", folder::list);
+        routes.get("/api/file", folder::read);
+        routes.put("/api/file", folder::write);
+        routes.post("/api/examples", folder::addExamples);
+        routes.get("/api/starter", pipelines::starter);
+        routes.post("/api/runs", pipelines::run);
         routes.delete("/api/runs/{run}", runs::cancel);
         routes.post("/api/contexts", tables::open);
         routes.delete("/api/contexts/{context}", tables::end);
@@ -102,6 +120,18 @@ public final class Server implements AutoCloseable {
         routes.post("/api/contexts/{context}/rows", tables::download);
         routes.post("/api/contexts/{context}/copies", tables::copy);
         routes.post("/api/contexts/{context}/runs", tables::run);
+    }
+
+    private void page(String name, Context call) throws IOException {
+        Path file = settings.home.resolve("workbench").resolve(name);
+        if (!name.matches("index\\.html|assets/[\\w-]+\\.\\w+") || !Files.isRegularFile(file)) {
+            call.status(404)
+                    .result("This pystep was built without its workbench. Building that needs Node.js 20.19 or later.");
+            return;
+        }
+        call.contentType(Objects.requireNonNull(
+                        ContentType.mimeTypeByExtension(name.substring(name.lastIndexOf('.') + 1))))
+                .result(Files.readAllBytes(file));
     }
 
     private static void explain(Exception failure, Context call) {

@@ -1,36 +1,43 @@
-package dev.pystep.cli;
+package dev.pystep.pipeline;
 
 import dev.pystep.Mode;
 import dev.pystep.Structure;
 import dev.pystep.internal.worker.Json;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** A script that works on any input with a given field, and the flags that run it. */
-record Starter(String code, String flags) {
-    static Starter of(Mode mode, @Nullable Structure given, String field) {
+/**
+ * A script that works on any input with a given field.
+ *
+ * @param keys those that its step needs, beside its mode and structure
+ */
+public record Starter(String code, Map<String, Object> keys) {
+    /** In mode table, the rows are in the variable of the source's name. */
+    public static Starter of(Mode mode, @Nullable Structure given, String source, String field) {
         Structure structure =
                 Objects.requireNonNullElse(given, mode == Mode.PARTITION ? Structure.PANDAS : Structure.DICT);
-        String flags = "--mode " + mode + (given == null ? "" : " --as " + given);
         String key = Json.text(field);
         return switch (mode) {
             case VARIABLES ->
                 new Starter(
                         "# Runs once a row. Each field is a variable; this one is bound to `value`.\ntext = str(value)",
-                        flags + " --bind " + Json.text("value=" + field).replaceAll("[$`]", "\\\\$0")
-                                + " --adds text=string");
+                        new TreeMap<String, Object>(
+                                        Map.of("bind", Map.of("value", field), "adds", Map.of("text", "string")))
+                                .descendingMap());
             case TABLE ->
                 new Starter(
-                        "# Runs once. The whole input is a pandas frame.\nsummary = [{\"rows\": len(input), \"filled\": input["
-                                + key + "].count()}]",
-                        flags + " --result summary");
-            case PARTITION -> new Starter(ofPartition(structure), flags + " [--partition-by FIELD]");
+                        "# Runs once. The whole input is a pandas frame.\nsummary = [{\"rows\": len(" + source
+                                + "), \"filled\": " + source + "[" + key + "].count()}]",
+                        Map.of("result", "summary"));
+            case PARTITION -> new Starter(ofPartition(structure), Map.of());
             default ->
                 new Starter(
                         structure == Structure.DICT || structure == Structure.SERIES
                                 ? ofRow(mode, key)
                                 : ofBatch(mode, structure, key),
-                        flags);
+                        Map.of());
         };
     }
 

@@ -1,0 +1,256 @@
+package dev.pystep.hop;
+
+import dev.pystep.PystepException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.hop.core.annotations.Transform;
+import org.apache.hop.core.exception.HopException;
+import org.apache.hop.core.exception.HopTransformException;
+import org.apache.hop.core.exception.HopXmlException;
+import org.apache.hop.core.injection.Injection;
+import org.apache.hop.core.injection.InjectionDeep;
+import org.apache.hop.core.injection.InjectionSupported;
+import org.apache.hop.core.row.IRowMeta;
+import org.apache.hop.core.row.IValueMeta;
+import org.apache.hop.core.variables.IVariables;
+import org.apache.hop.core.xml.XmlHandler;
+import org.apache.hop.metadata.api.IHopMetadataProvider;
+import org.apache.hop.pipeline.PipelineMeta;
+import org.apache.hop.pipeline.transform.BaseTransformMeta;
+import org.apache.hop.pipeline.transform.ITransformIOMeta;
+import org.apache.hop.pipeline.transform.TransformIOMeta;
+import org.apache.hop.pipeline.transform.TransformMeta;
+import org.apache.hop.pipeline.transform.stream.IStream;
+import org.apache.hop.pipeline.transform.stream.Stream;
+import org.apache.hop.pipeline.transform.stream.StreamIcon;
+import org.jspecify.annotations.Nullable;
+import org.w3c.dom.Node;
+
+/**
+ * The transform's settings, under the names that a pipeline file has. Injection may leave null in one. A list in one text has an item a line.
+ */
+@Transform(
+        id = "PystepPython",
+        name = "Python",
+        description = "Runs a Python script over rows",
+        image = "pystep.svg",
+        categoryDescription = "i18n:org.apache.hop.pipeline.transform:BaseTransform.Category.Scripting",
+        keywords = {"python", "script", "pandas", "pystep"})
+@InjectionSupported(
+        localizationPrefix = "",
+        groups = {"fields", "tables", "bindings"})
+public class PythonMeta extends BaseTransformMeta<PythonTransform, PythonTransform.Data> {
+    /** A field that the script gives. The type is Hop's, and {@code places} rounds a BigNumber. */
+    public static class OutputField {
+        @Injection(name = "field_name", group = "fields")
+        public String name = "";
+
+        @Injection(name = "field_type", group = "fields")
+        public String type = "";
+
+        @Injection(name = "field_places", group = "fields")
+        public String places = "";
+    }
+
+    /** A transform whose rows the script gets whole. */
+    public static class WholeTable {
+        @Injection(name = "table_variable", group = "tables")
+        public String variable = "";
+
+        @Injection(name = "table_transform", group = "tables")
+        public String transform = "";
+
+        @Injection(name = "table_structure", group = "tables")
+        public String structure = "";
+    }
+
+    public static class Binding {
+        @Injection(name = "bind_variable", group = "bindings")
+        public String variable = "";
+
+        @Injection(name = "bind_field", group = "bindings")
+        public String field = "";
+    }
+
+    @Injection(name = "mode")
+    public String mode = "row";
+
+    @Injection(name = "structure")
+    public String structure = "";
+
+    @Injection(name = "script")
+    public String script = "";
+
+    @Injection(name = "script_file")
+    public String scriptFile = "";
+
+    @Injection(name = "setup")
+    public String setup = "";
+
+    @Injection(name = "finish")
+    public String finish = "";
+
+    @Injection(name = "python")
+    public String python = "";
+
+    @Injection(name = "packages")
+    public String packages = "";
+
+    @Injection(name = "libraries")
+    public String libraries = "";
+
+    @Injection(name = "resources")
+    public String resources = "";
+
+    @Injection(name = "argument")
+    public String argument = "";
+
+    @Injection(name = "partition_by")
+    public String partitionBy = "";
+
+    @Injection(name = "timezone")
+    public String timezone = "";
+
+    @Injection(name = "datetimes")
+    public String datetimes = "";
+
+    @Injection(name = "batch_size")
+    public String batchSize = "";
+
+    @Injection(name = "workers")
+    public String workers = "";
+
+    @Injection(name = "result")
+    public String result = "";
+
+    @Injection(name = "drop")
+    public String drop = "";
+
+    @Injection(name = "error_column")
+    public String errorColumn = "";
+
+    @Injection(name = "retries")
+    public String retries = "";
+
+    @Injection(name = "timeout")
+    public String timeout = "";
+
+    @Injection(name = "decimals_as_float")
+    public boolean decimalsAsFloat;
+
+    @Injection(name = "active")
+    public boolean active;
+
+    @Injection(name = "isolate_errors")
+    public boolean isolateErrors;
+
+    @Injection(name = "only_these_fields")
+    public boolean onlyTheseFields;
+
+    @InjectionDeep
+    public List<OutputField> fields = new ArrayList<>();
+
+    @InjectionDeep
+    public List<WholeTable> tables = new ArrayList<>();
+
+    @InjectionDeep
+    public List<Binding> bindings = new ArrayList<>();
+
+    /** Set only in the copy that Get fields runs. */
+    transient @Nullable Consumer<Schema> onInferred;
+
+    @Override
+    public String getXml() throws HopException {
+        try {
+            return SavedFields.xmlOf(this);
+        } catch (ReflectiveOperationException e) {
+            throw new HopException(e);
+        }
+    }
+
+    @Override
+    public void loadXml(Node node, @Nullable IHopMetadataProvider provider) throws HopXmlException {
+        try {
+            SavedFields.load(node, this);
+        } catch (ReflectiveOperationException e) {
+            throw new HopXmlException(e);
+        }
+    }
+
+    @Override
+    public PythonMeta clone() {
+        try {
+            PythonMeta copy = new PythonMeta();
+            copy.loadXml(XmlHandler.loadXmlString("<transform>" + getXml() + "</transform>", "transform"), null);
+            copy.setParentTransformMeta(getParentTransformMeta());
+            return copy;
+        } catch (HopException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    @Override
+    public boolean supportsErrorHandling() {
+        return true;
+    }
+
+    @Override
+    public boolean excludeFromRowLayoutVerification() {
+        return !tables.isEmpty();
+    }
+
+    /** Made afresh, since the dialog and injection change the tables. */
+    @Override
+    public ITransformIOMeta getTransformIOMeta() {
+        TransformIOMeta streams = new TransformIOMeta(true, true, true, false, false, false);
+        PipelineMeta pipeline = getParentTransformMeta() == null
+                ? null
+                : getParentTransformMeta().getParentPipelineMeta();
+        for (WholeTable table : tables) {
+            TransformMeta source = pipeline == null ? null : pipeline.findTransform(table.transform);
+            streams.addStream(new Stream(
+                    IStream.StreamType.INFO, source, "The table " + table.variable, StreamIcon.INFO, table.transform));
+        }
+        return streams;
+    }
+
+    @Override
+    public void getFields(
+            IRowMeta row,
+            String name,
+            IRowMeta[] info,
+            TransformMeta next,
+            IVariables variables,
+            IHopMetadataProvider provider)
+            throws HopTransformException {
+        Settings settings = new Settings(this, variables);
+        if (settings.hasOnlyDeclared()) {
+            row.clear();
+        }
+        row.getValueMetaList().forEach(field -> field.setStorageType(IValueMeta.STORAGE_TYPE_NORMAL));
+        try {
+            for (IValueMeta field : settings.declared()) {
+                field.setOrigin(name);
+                int at = row.indexOfValue(field.getName());
+                if (at >= 0 && !row.getValueMeta(at).getName().equals(field.getName())) {
+                    throw PystepException.invalid("Hop takes the fields '" + field.getName() + "' and '"
+                            + row.getValueMeta(at).getName() + "' for one: rename either");
+                }
+                if (at < 0) {
+                    row.addValueMeta(field);
+                } else if (row.getValueMeta(at).getType() != field.getType()) {
+                    row.setValueMeta(at, field);
+                }
+            }
+        } catch (PystepException e) {
+            throw new HopTransformException(e.getMessage());
+        }
+        settings.dropped().forEach(field -> {
+            if (row.indexOfValue(field) >= 0) {
+                row.removeValueMeta(row.indexOfValue(field));
+            }
+        });
+    }
+}

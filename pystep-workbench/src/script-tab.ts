@@ -1,0 +1,178 @@
+import { starter } from "./api";
+import type { Bench } from "./bench";
+import { choice, wholeText } from "./controls";
+import { button, h, type Child } from "./dom";
+import type { Code } from "./editor";
+import { filesOf, nameControl, setKeys, stepKeys } from "./forms";
+import { applies } from "./keys";
+import { attempt } from "./notices";
+import { resolve } from "./paths";
+import { asText, type Value } from "./yaml";
+
+const MODES = {
+  cell: "cell: one value a row",
+  row: "row: one row a row",
+  rows: "rows: any rows a row",
+  partition: "partition: a group at once",
+  variables: "variables: a snippet a row",
+  table: "table: a snippet, once",
+};
+const OF_ROWS = {
+  dict: "a dict",
+  series: "a pandas Series",
+  pandas: "pandas batches",
+  polars: "polars batches",
+  arrow: "Arrow batches",
+};
+const OF_PARTITIONS = {
+  pandas: "a pandas frame",
+  polars: "a polars frame",
+  arrow: "an Arrow table",
+  dicts: "a list of dicts",
+  chunks: "pandas chunks",
+};
+const SOURCES = {
+  script: "Inline",
+  script_file: "In a file",
+  script_field: "In a field",
+  script_file_field: "In a file that a field names",
+};
+
+/** Each that this page has written, with the keys that came with it. One that is still as it was follows the mode. */
+const starters = new Map<string, string[]>();
+
+/** The path of the selected step's script, if that is a file which can be edited here. */
+export function scriptPath(bench: Bench): string | undefined {
+  const file = asText(bench.step?.keys.get("script_file"));
+  return file && !/^\w+:|\$\{/.test(file) ? resolve(bench.draft.path, file) : undefined;
+}
+
+function scriptOf(bench: Bench): string {
+  const path = scriptPath(bench);
+  return path ? bench.draft.text(path) : asText(bench.step!.keys.get("script"));
+}
+
+export async function writeStarter(bench: Bench): Promise<void> {
+  const { mode, keys, sources, index } = bench.step!;
+  const query = {
+    mode,
+    as: asText(keys.get("as")),
+    source: sources[0] ?? "input",
+    field: bench.fields()[0]?.name ?? "field",
+  };
+  const found = await starter(query);
+  if (bench.step?.index !== index) return;
+  const code = `${found.code}\n`;
+  const changes: Record<string, Value | undefined> = Object.fromEntries(
+    (starters.get(scriptOf(bench)) ?? []).map((key) => [key, undefined]),
+  );
+  for (const [key, value] of Object.entries(found.keys))
+    changes[key] = typeof value === "string" ? value : new Map(Object.entries(value as object));
+  starters.set(code, Object.keys(found.keys));
+  const path = scriptPath(bench);
+  if (path) bench.draft.set(starters.has(scriptOf(bench)) ? code : scriptOf(bench) + code, path);
+  setKeys(bench, path ? changes : { ...changes, script: code });
+}
+
+function followStarter(bench: Bench): void {
+  if (starters.has(scriptOf(bench))) attempt(() => writeStarter(bench));
+}
+
+function setMode(bench: Bench, mode: string): void {
+  const { keys, mode: old } = bench.step!;
+  const gone = [...keys.keys()].filter(
+    (key) => !applies(key, mode) || (key === "as" && [old, mode].includes("partition")),
+  );
+  setKeys(bench, { ...Object.fromEntries(gone.map((key) => [key, undefined])), mode });
+  followStarter(bench);
+}
+
+/** The script goes along, unless it would go into a file that has another. */
+async function setSource(bench: Bench, source: string, file = `${bench.step!.name}.py`): Promise<void> {
+  const script = scriptOf(bench);
+  if (source === "script_file" && !/^\w+:|\$\{/.test(file)) {
+    const path = resolve(bench.draft.path, file);
+    await bench.draft.load(path);
+    if (!bench.draft.text(path)) bench.draft.set(script, path);
+  }
+  const value =
+    source === "script" ? script : source === "script_file" ? file : (bench.fields()[0]?.name ?? "field");
+  setKeys(bench, {
+    ...Object.fromEntries(
+      Object.keys(SOURCES)
+        .filter((key) => key !== source)
+        .map((key) => [key, undefined]),
+    ),
+    [source]: value,
+  });
+}
+
+export function scriptSettings(bench: Bench): Child[] {
+  const { name, mode, keys: values } = bench.step!;
+  const keys = stepKeys(bench);
+  if (mode === "sql") {
+    return [
+      nameControl(bench, name),
+      keys.text("output", { label: "Write the rows to", hint: "out/result.csv" }),
+      h(
+        "p",
+        { class: "hint" },
+        `DuckDB's SQL, over ${bench.pipeline.namesBefore(bench.step!.index).join(", ") || "no table"}.`,
+      ),
+    ];
+  }
+  const source = Object.keys(SOURCES).find((key) => values.has(key)) ?? "script";
+  const field = { label: "Field", options: bench.fields().map((each) => each.name) };
+  return [
+    nameControl(bench, name),
+    choice("Mode", Object.entries(MODES), mode, (chosen) => setMode(bench, chosen)),
+    keys.choice("as", "The function gets", mode === "partition" ? OF_PARTITIONS : OF_ROWS, () =>
+      followStarter(bench),
+    ),
+    choice(
+      "The script is",
+      Object.entries(SOURCES).filter(([key]) => keys.shows(key)),
+      source,
+      (chosen) => attempt(() => setSource(bench, chosen)),
+    ),
+    source === "script_file" &&
+      wholeText(
+        { label: "File or URL", options: filesOf(bench, (path) => path.endsWith(".py")) },
+        asText(values.get(source)),
+        (file) => attempt(() => setSource(bench, source, file || undefined)),
+      ),
+    source.endsWith("_field") && keys.text(source, field),
+    keys.text("python", { label: "Interpreter", hint: "the server's own" }),
+    keys.list("packages", "Packages", { label: "Package", hint: "scikit-learn>=1.5" }),
+    keys.list("libraries", "Folders to import from", { label: "Folder" }),
+    !source.endsWith("_field") && button("Write a starter script", () => attempt(() => writeStarter(bench))),
+  ];
+}
+
+/** `part` is script, setup or finish. Nothing if the script is not here to be edited. */
+export function scriptCode(bench: Bench, part: string): Code | undefined {
+  const { mode, keys } = bench.step!;
+  const key = mode === "sql" ? "sql" : part;
+  const path = key === "script" ? scriptPath(bench) : undefined;
+  if (
+    key === "script" &&
+    !path &&
+    Object.keys(SOURCES)
+      .slice(1)
+      .some((other) => keys.has(other))
+  )
+    return undefined;
+  const { set } = stepKeys(bench);
+  return {
+    label: mode === "sql" ? "Query" : "Python code",
+    language: mode === "sql" ? "sql" : "python",
+    text: path ? bench.draft.text(path) : asText(keys.get(key)),
+    change: (text) => {
+      if (!path) return set(key, text || (key === "setup" || key === "finish" ? undefined : ""));
+      bench.draft.set(text, path);
+      bench.onChange(false);
+    },
+    fields: () => bench.fields(),
+    bare: mode === "sql" || mode === "variables",
+  };
+}
