@@ -16,6 +16,8 @@ export class Bench {
   failure?: Failure;
   /** The fields that inputs and steps had when they were last looked at. */
   readonly seen = new Map<string, Field[]>();
+  /** Settles when the inputs have been looked at. */
+  looking: Promise<unknown> = Promise.resolve();
   private readonly history: string[] = [];
   private lastTyped?: string;
 

@@ -61,7 +61,7 @@ export function outputTab(bench: Bench, getFields: () => void): Child[] {
         choice(
           "The output has",
           [
-            ["adds", "the input's fields, and these"],
+            ["adds", "the input, and these"],
             ["returns", "only these fields"],
           ],
           declared,

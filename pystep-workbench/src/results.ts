@@ -162,7 +162,7 @@ export class Results {
         : "Failed"
       : `${counts ? `${name}: ${counts}` : "Done"}, ${time}`;
     if (this.action === "run") {
-      const grid = after && this.grid("Output", after, compare(undefined, undefined, after).after);
+      const grid = after && this.grid("Standard output", after, compare(undefined, undefined, after).after);
       fill(this.body, this.summary(progress ?? []), grid?.pane);
     } else if (this.action === "preview") {
       this.failed = compare(step, before, after, failed).failed;

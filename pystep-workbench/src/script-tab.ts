@@ -9,6 +9,7 @@ import { attempt } from "./notices";
 import { resolve } from "./paths";
 import { asText, type Value } from "./yaml";
 
+const WAIT_FOR_FIELDS_MILLIS = 5000;
 const MODES = {
   cell: "cell: one value a row",
   row: "row: one row a row",
@@ -54,6 +55,9 @@ function scriptOf(bench: Bench): string {
 
 export async function writeStarter(bench: Bench): Promise<void> {
   const { mode, keys, sources, index } = bench.step!;
+  const before = scriptOf(bench);
+  // A starter names a real field, unless the input is slow to read.
+  await Promise.race([bench.looking, new Promise((done) => setTimeout(done, WAIT_FOR_FIELDS_MILLIS))]);
   const query = {
     mode,
     as: asText(keys.get("as")),
@@ -61,7 +65,7 @@ export async function writeStarter(bench: Bench): Promise<void> {
     field: bench.fields()[0]?.name ?? "field",
   };
   const found = await starter(query);
-  if (bench.step?.index !== index) return;
+  if (bench.step?.index !== index || bench.step.mode !== mode || scriptOf(bench) !== before) return;
   const code = `${found.code}\n`;
   const changes: Record<string, Value | undefined> = Object.fromEntries(
     (starters.get(scriptOf(bench)) ?? []).map((key) => [key, undefined]),

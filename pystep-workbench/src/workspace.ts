@@ -71,9 +71,10 @@ export class Workspace {
       ).error;
       bench.asText ||= /unknown key|occurs twice/.test(bench.failure?.message ?? "");
     }
+    const looking = (bench.looking = this.lookAtInputs());
     await this.drawForm();
     this.refresh();
-    await this.lookAtInputs();
+    await looking;
   }
 
   private async lookAtInputs(): Promise<void> {
@@ -114,7 +115,7 @@ export class Workspace {
           if (state === this.checked && before === this.results.starts && !this.results.isBusy)
             bench.failure = error;
           this.refresh();
-          await this.lookAtInputs();
+          await (bench.looking = this.lookAtInputs());
         }),
       CHECK_AFTER_MILLIS,
     );

@@ -139,7 +139,7 @@ final class Form {
     }
 
     static void fill(TableView table, Stream<String[]> rows) {
-        table.clearAll();
+        table.removeAll();
         rows.forEach(cells ->
                 table.add(Stream.of(cells).map(cell -> Const.NVL(cell, "")).toArray(String[]::new)));
         table.optimizeTableView();

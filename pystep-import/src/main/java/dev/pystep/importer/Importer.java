@@ -19,6 +19,8 @@ public final class Importer {
     private static final int MOST_BYTES = 32 << 20;
 
     /**
+     * What was written.
+     *
      * @param gaps what was not converted; the pipeline does not run until each is seen to
      * @param notes what else differs
      */

@@ -1,6 +1,5 @@
 package dev.pystep.importer;
 
-import dev.pystep.pipeline.Pipeline.Step;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;

@@ -33,6 +33,8 @@ public final class Server implements AutoCloseable {
     static final String SECRETS = "secrets";
 
     /**
+     * What to serve, and to whom.
+     *
      * @param database a DuckDB file; null to keep tables in memory
      * @param port 0 for a free one
      * @param home the distribution, which has the workbench and the examples

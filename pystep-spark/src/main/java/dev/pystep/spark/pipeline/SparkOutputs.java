@@ -80,12 +80,11 @@ final class SparkOutputs implements AutoCloseable {
 
     void write(Dataset<Row> rows, Place place) throws IOException {
         Staged output = stage(place);
-        boolean mayBeApart =
-                output.local != null && !rows.sparkSession().sparkContext().isLocal();
-        Dataset<Row> checked = mayBeApart
-                ? rows.filter(seesFolder(
-                        Files.createFile(output.local.path().resolve("seen")).toString(), place.label()))
-                : rows;
+        Dataset<Row> checked = rows;
+        if (output.local != null && !rows.sparkSession().sparkContext().isLocal()) {
+            String mark = Files.createFile(output.local.path().resolve("seen")).toString();
+            checked = rows.filter(seesFolder(mark, place.label()));
+        }
         if (place.format() == Format.PARQUET) {
             checked.write().parquet(output.fresh().toString());
         } else {
