@@ -1,5 +1,6 @@
 import type { Failure, Field } from "./api";
 import type { Draft } from "./draft";
+import { notify } from "./notices";
 import { Pipeline, type Step } from "./pipeline";
 
 /** A step by its place, an input by its name, or the params. */
@@ -18,7 +19,7 @@ export class Bench {
   readonly seen = new Map<string, Field[]>();
   /** Settles when the inputs have been looked at. */
   looking: Promise<unknown> = Promise.resolve();
-  private readonly history: string[] = [];
+  private readonly history: Map<string, string>[] = [];
   private lastTyped?: string;
 
   /** Only what `redraw` tells of needs the forms to be drawn again. */
@@ -61,18 +62,30 @@ export class Bench {
     this.onChange(true);
   }
 
-  /** `typed` names the control that the change is typed into, and which shows it already. */
-  edit(change: (pipeline: Pipeline) => void, typed?: string): void {
-    const pipeline = new Pipeline(this.draft.text());
-    change(pipeline);
-    this.setText(pipeline.text, typed);
+  /**
+   * `typed` names the control that the change is typed into, and which shows it already. `scripts` are files
+   * that change with it.
+   */
+  edit(change: (pipeline: Pipeline) => void, typed?: string, scripts: Record<string, string> = {}): void {
+    // From before the first key, so that half a value leaves no quotes behind and costs no comment.
+    const start =
+      typed && typed === this.lastTyped ? this.history.at(-1)!.get(this.draft.path)! : this.draft.text();
+    const pipeline = new Pipeline(start);
+    let text: string;
+    try {
+      change(pipeline);
+      text = pipeline.text;
+    } catch (error) {
+      return notify(`This change has to be made under Edit as text: ${(error as Error).message}`);
+    }
+    this.setTexts({ ...scripts, [this.draft.path]: text }, typed);
   }
 
-  setText(text: string, typed?: string): void {
-    if (!typed || typed !== this.lastTyped) this.history.push(this.draft.text());
+  setTexts(texts: Record<string, string>, typed?: string): void {
+    if (!typed || typed !== this.lastTyped) this.history.push(this.draft.texts());
     this.history.splice(0, this.history.length - MOST_UNDONE);
     this.lastTyped = typed;
-    this.draft.set(text);
+    for (const [path, text] of Object.entries(texts)) this.draft.set(text, path);
     this.reread(!typed);
   }
 
@@ -82,11 +95,23 @@ export class Bench {
 
   undo(): void {
     this.lastTyped = undefined;
-    this.draft.set(this.history.pop() ?? this.draft.text());
+    this.history.pop()?.forEach((text, path) => this.draft.set(text, path));
     this.reread(true);
   }
 
-  reread(redraw: boolean): void {
+  /** Takes over what has changed on disk, in the files that have no edits. */
+  async follow(): Promise<void> {
+    if (await this.draft.reload()) this.startAnew();
+  }
+
+  /** After another's change, which Undo must not take back. */
+  startAnew(): void {
+    this.history.length = 0;
+    this.lastTyped = undefined;
+    this.reread(true);
+  }
+
+  private reread(redraw: boolean): void {
     this.pipeline = new Pipeline(this.draft.text());
     this.asText ||= Boolean(this.pipeline.problem);
     if (this.selection !== "params" && !this.step && !this.input) this.selection = this.first();

@@ -18,8 +18,20 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+// A button that is replaced while it is pressed would lose its click.
+let pressed: Element | null = null;
+const postponed = new Map<Element, Child[]>();
+addEventListener("pointerdown", ({ target }) => (pressed = (target as Element).closest("button")));
+for (const end of ["pointerup", "pointercancel"])
+  addEventListener(end, () => {
+    pressed = null;
+    setTimeout(() => postponed.forEach((children, element) => pressed || fill(element, ...children)));
+  });
+
 /** Replaces the children. The focus stays with the one of the same `data-key`. */
 export function fill(element: Element, ...children: Child[]): void {
+  postponed.delete(element);
+  if (element.contains(pressed)) return void postponed.set(element, children);
   const key = element.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
   element.replaceChildren(...children.filter((child): child is Node | string => Boolean(child)));
   if (key) element.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`)?.focus();

@@ -12,13 +12,16 @@ interface File {
 export class Draft {
   private readonly files: Map<string, File>;
   private readonly key: string;
+  private kept: string | null;
 
   constructor(
     folder: string,
     readonly path: string,
   ) {
     this.key = `draft ${folder}/${path}`;
-    this.files = new Map(JSON.parse(localStorage.getItem(this.key) ?? "[]") as [string, File][]);
+    // The tab's own come first, since another may be at the same file.
+    this.kept = sessionStorage.getItem(this.key) ?? localStorage.getItem(this.key);
+    this.files = new Map(JSON.parse(this.kept ?? "[]") as [string, File][]);
   }
 
   /** Reads a file, unless it has unsaved changes. One that is missing starts empty. */
@@ -29,12 +32,27 @@ export class Draft {
       if (!(path in this.changes())) this.files.set(path, { text, saved: text, version });
     } catch (error) {
       if (!(error instanceof Refusal && error.status === 404)) throw error;
-      this.files.set(path, { text: "", saved: null, version: null });
+      if (!(path in this.changes())) this.files.set(path, { text: "", saved: null, version: null });
     }
   }
 
   text(path = this.path): string {
     return this.files.get(path)?.text ?? "";
+  }
+
+  texts(): Map<string, string> {
+    return new Map([...this.files].map(([path, file]) => [path, file.text]));
+  }
+
+  isOnDisk(path = this.path): boolean {
+    return this.files.get(path)?.saved != null;
+  }
+
+  /** Reads the files without changes again. Says whether one has changed on disk. */
+  async reload(): Promise<boolean> {
+    const before = new Map([...this.files].map(([path, file]) => [path, file.saved]));
+    await Promise.all([...before.keys()].map((path) => this.load(path)));
+    return [...before].some(([path, saved]) => this.files.get(path)!.saved !== saved);
   }
 
   set(text: string, path = this.path): void {
@@ -56,8 +74,12 @@ export class Draft {
 
   private remember(): void {
     try {
-      if (this.isChanged) localStorage.setItem(this.key, JSON.stringify(this.changed()));
-      else localStorage.removeItem(this.key);
+      const now = this.isChanged ? JSON.stringify(this.changed()) : null;
+      for (const storage of [sessionStorage, localStorage]) {
+        if (now) storage.setItem(this.key, now);
+        else if (storage.getItem(this.key) === this.kept) storage.removeItem(this.key);
+      }
+      this.kept = now;
     } catch {
       notify("This browser has no room to keep your edits: save them before you leave the page.");
     }

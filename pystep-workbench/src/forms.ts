@@ -5,6 +5,7 @@ import { h, type Child } from "./dom";
 import { Keys, TYPES } from "./keys";
 import { notify } from "./notices";
 import { isData, relative } from "./paths";
+import type { Pipeline } from "./pipeline";
 import { asMap, type Value } from "./yaml";
 
 export function stepKeys(bench: Bench): Keys {
@@ -17,15 +18,28 @@ export function stepKeys(bench: Bench): Keys {
 }
 
 /** Changes several keys of the selected step, and draws its form again. */
-export function setKeys(bench: Bench, keys: Record<string, Value | undefined>): void {
+export function setKeys(
+  bench: Bench,
+  keys: Record<string, Value | undefined>,
+  scripts?: Record<string, string>,
+): void {
   const { index } = bench.step!;
-  bench.edit((pipeline) =>
-    Object.entries(keys).forEach(([key, value]) => pipeline.set(["steps", index, key], value)),
+  bench.edit(
+    (pipeline) => Object.entries(keys).forEach(([key, value]) => pipeline.set(["steps", index, key], value)),
+    undefined,
+    scripts,
   );
 }
 
 export function filesOf(bench: Bench, test: (path: string) => boolean): string[] {
   return bench.files.filter(test).map((path) => relative(bench.draft.path, path));
+}
+
+/** Of a name that is about to go. The text of a query is the user's to change. */
+export function warnOfQueries(pipeline: Pipeline, name: string): void {
+  const queries = pipeline.steps.filter((each) => each.mode === "sql" && each.from.includes(name));
+  if (queries.length)
+    notify(`The SQL of ${queries.map((each) => each.name).join(" and ")} still says “${name}”.`);
 }
 
 export function nameControl(bench: Bench, old: string): Child {
@@ -37,10 +51,8 @@ export function nameControl(bench: Bench, old: string): Child {
     }
     if (bench.input === old) bench.selection = { input: name };
     if (bench.seen.has(old)) bench.seen.set(name, bench.seen.get(old)!);
-    bench.edit((pipeline) => {
-      const queries = pipeline.rename(old, name);
-      if (queries.length) notify(`The SQL of ${queries.join(" and ")} still says “${old}”.`);
-    });
+    warnOfQueries(bench.pipeline, old);
+    bench.edit((pipeline) => pipeline.rename(old, name));
   });
 }
 
@@ -100,7 +112,7 @@ export function paramsForm(bench: Bench): Child[] {
   return [
     section(
       "Params",
-      keys.pairs("params", "Names and defaults", { label: "Param" }, { label: "Value" }),
+      keys.pairs("params", "Names and defaults", { label: "Param" }, { label: "Value" }, true),
       keys.list("secrets", "Masked in messages", { label: "Secret param" }),
     ),
     h("p", { class: "hint" }, 'A script reads params["name"], a query $name, and a path ${name}.'),

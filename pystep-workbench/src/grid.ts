@@ -21,6 +21,7 @@ const isFigure = (value: string | null | undefined): boolean =>
 export function shown(value: string | null): Child {
   if (value === null) return h("i", { class: "null" }, "null");
   if (value === "") return h("i", { class: "empty" }, '""');
+  if (value !== value.trim() && !isFigure(value)) return h("span", { class: "spaced" }, value);
   return isFigure(value)
     ? h("img", { alt: "A figure", src: `data:image/svg+xml,${encodeURIComponent(value)}` })
     : value;

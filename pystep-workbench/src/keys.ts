@@ -100,15 +100,17 @@ export class Keys {
     );
   }
 
-  pairs(key: string, label: string, left: Entry, right: Entry): Child {
+  pairs(key: string, label: string, left: Entry, right: Entry, mayBeEmpty = false): Child {
     const isFlat = (value: Value): boolean =>
-      value instanceof Map && [...value.values()].every((each) => isText(each) && each !== "");
+      value instanceof Map &&
+      [...value.values()].every((each) => isText(each) && (mayBeEmpty || each !== ""));
     return this.control(key, label, isFlat, (value) =>
       controls.rows(
         label,
         [left, right],
         [...asMap(value)].map(([name, each]) => [name, asText(each)]),
         (rows) => this.set(key, rows.length ? new Map(rows as [string, string][]) : undefined),
+        mayBeEmpty ? 1 : 2,
       ),
     );
   }

@@ -3,7 +3,7 @@ import { Bench } from "./bench";
 import { h } from "./dom";
 import { Draft } from "./draft";
 import { home } from "./home";
-import { attempt, dismiss, notices } from "./notices";
+import { attempt, dismiss, notices, notify } from "./notices";
 import { Workspace } from "./workspace";
 import "./style.css";
 
@@ -24,6 +24,7 @@ async function start(): Promise<void> {
   document.title = `${path} · pystep`;
   const draft = new Draft(folder, path);
   await draft.load(path);
+  if (!draft.isOnDisk() && !draft.isChanged) notify(`There is no ${path} yet. Saving will make it.`);
   const workspace = new Workspace(new Bench(draft, files));
   header.append(workspace.tools);
   document.body.append(workspace.element);

@@ -1,10 +1,12 @@
 /** The list of inputs and steps, with lines for who reads whom. */
 import type { Bench, Selection } from "./bench";
 import { button, h, type Child } from "./dom";
+import { warnOfQueries } from "./forms";
 import { attempt } from "./notices";
 import { isData, relative, stemOf } from "./paths";
+import { placeOf } from "./pipeline";
 import { writeStarter } from "./script-tab";
-import { asMap, asText, type Value } from "./yaml";
+import type { Value } from "./yaml";
 
 const ROW_HEIGHT = 48;
 const DOT_X = 34;
@@ -50,19 +52,15 @@ export function outline(bench: Bench): Child[] {
         h("span", {}, detail),
       ),
     );
-  const place = (value: Value | undefined): string =>
-    asText(value) ||
-    ["path", "table", "query"].map((key) => asText(asMap(value).get(key))).find(Boolean) ||
-    "";
   const items = [
     ...[...pipeline.inputs].map(([name, value]) =>
-      item(name, place(value) || "no file yet", { input: name }, bench.input === name),
+      item(name, placeOf(value) || "no file yet", { input: name }, bench.input === name),
     ),
     ...pipeline.steps.map((each) => {
       const detail = [
         each.mode === "sql" ? "SQL" : each.mode,
         each.sources.length > 0 && `from ${each.sources.join(", ")}`,
-        each.keys.has("output") && `→ ${place(each.keys.get("output"))}`,
+        each.keys.has("output") && `→ ${placeOf(each.keys.get("output"))}`,
       ];
       return item(each.name, detail.filter(Boolean).join(" "), { step: each.index }, each === step);
     }),
@@ -149,4 +147,5 @@ function remove(bench: Bench): void {
   } else if (input) {
     bench.edit((each) => each.set(pipeline.inputs.size > 1 ? ["inputs", input] : ["inputs"], undefined));
   }
+  warnOfQueries(pipeline, step?.name ?? input ?? "");
 }

@@ -1,9 +1,10 @@
-import { run } from "./api";
+import type { Figures, RunEvent } from "./api";
 import type { Bench } from "./bench";
 import { choice, section } from "./controls";
 import { button, h, type Child } from "./dom";
 import { setKeys, stepKeys } from "./forms";
 import { TYPES } from "./keys";
+import { notify } from "./notices";
 import { Pipeline } from "./pipeline";
 import { asText } from "./yaml";
 
@@ -23,13 +24,15 @@ export function withoutFields(bench: Bench): string {
   return pipeline.text;
 }
 
-export function declare(bench: Bench, { done }: Awaited<ReturnType<typeof run>>): void {
-  if (done?.key === "type") setKeys(bench, { type: done.fields![0]?.[1] });
-  else if (done?.key)
-    setKeys(bench, {
-      [done.key === "adds" ? "returns" : "adds"]: undefined,
-      [done.key]: new Map(done.fields),
-    });
+export function declare(bench: Bench, { done }: RunEvent, figures?: Figures): void {
+  if (!done?.key) return;
+  const { keys, mode } = bench.step!;
+  // Whether the input's fields stay is the user's choice, wherever the script leaves it open.
+  const key = keys.has("adds") ? "adds" : keys.has("returns") && mode === "variables" ? "returns" : done.key;
+  if (figures && figures.rows_failed >= figures.rows_in && figures.rows_failed > 0)
+    notify("Every row has failed, so no field was found.");
+  else if (key === "type") setKeys(bench, { type: done.fields![0]?.[1] });
+  else setKeys(bench, { [key === "adds" ? "returns" : "adds"]: undefined, [key]: new Map(done.fields) });
 }
 
 export function outputTab(bench: Bench, getFields: () => void): Child[] {
@@ -41,7 +44,7 @@ export function outputTab(bench: Bench, getFields: () => void): Child[] {
   const setDeclared = (key: string): void =>
     setKeys(bench, {
       [declared]: undefined,
-      [key]: bench.step!.keys.get(declared) ?? new Map([["result", "string"]]),
+      [key]: bench.step!.keys.get(declared) ?? new Map(bench.fields().map(({ name, type }) => [name, type])),
     });
   const setFailures = (key: string): void =>
     setKeys(bench, {

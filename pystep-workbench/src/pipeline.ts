@@ -65,9 +65,7 @@ export class Pipeline {
       return { index, name, mode: "sql", keys, from, sources: from };
     }
     const mode = asText(keys.get("mode")) || "row";
-    const tables = [...asMap(keys.get("tables"))].map(
-      ([variable, table]) => asText(table) || asText(asMap(table).get("from")) || variable,
-    );
+    const tables = [...asMap(keys.get("tables"))].map(sourceOf);
     const from =
       mode === "table" && tables.length
         ? []
@@ -137,51 +135,68 @@ export class Pipeline {
     this.set(["steps", index], keys);
   }
 
-  moveStep(index: number, to: number): void {
+  /** YAML gives the comment above the first step to the whole list. */
+  private takeOut(index: number): unknown {
     this.pinNames();
-    // YAML gives the comment above the first step to the whole list.
     const first = this.list.items[0] as { commentBefore?: string | null };
     [first.commentBefore, this.list.commentBefore] = [
       this.list.commentBefore ?? first.commentBefore,
       undefined,
     ];
-    this.list.items.splice(to, 0, ...this.list.items.splice(index, 1));
+    return this.list.items.splice(index, 1)[0];
+  }
+
+  moveStep(index: number, to: number): void {
+    this.list.items.splice(to, 0, this.takeOut(index));
   }
 
   /** Its readers go on with what it has read. */
   deleteStep(step: Step): void {
-    this.pinNames();
-    if (step.sources[0]) this.redirect(step.name, step.sources[0]);
-    this.list.items.splice(step.index, 1);
+    const sources = step.from.length ? step.from : step.sources.slice(0, 1);
+    const isUsual = String(sources) === String(this.usualSources(step.index));
+    if (sources.length) this.redirect(step.name, sources, !isUsual);
+    this.takeOut(step.index);
   }
 
-  /** Gives the SQL steps that still have the old name, since their text is the user's. */
-  rename(old: string, name: string): string[] {
+  rename(old: string, name: string): void {
     const step = this.steps.find((each) => each.name === old);
     if (step) this.set(["steps", step.index, "name"], name);
     else renameKey(this.document, ["inputs", old], name);
-    this.redirect(old, name);
-    return this.steps
-      .filter((each) => each.mode === "sql" && each.from.includes(old))
-      .map((each) => each.name);
+    this.redirect(old, [name], false);
   }
 
-  private redirect(old: string, name: string): void {
-    const renamed = (source: string): string => (source === old ? name : source);
+  /** `spells` says that a reader without `from` needs one now. */
+  private redirect(old: string, names: string[], spells: boolean): void {
     for (const { index, keys, mode, from, sources } of this.steps) {
       if (mode === "sql" || !sources.includes(old)) continue;
       if (mode === "table" && from.length) {
         // The script knows its tables by the names that they had.
         this.set(["steps", index, "from"], undefined);
-        this.set(["steps", index, "tables"], new Map(from.map((source) => [source, renamed(source)])));
-      } else if (keys.has("from")) {
-        this.set(["steps", index, "from"], from.length === 1 ? renamed(from[0]!) : from.map(renamed));
+        this.set(
+          ["steps", index, "tables"],
+          new Map(from.map((source) => [source, source === old ? names[0]! : source])),
+        );
+      } else if (from.includes(old) && (keys.has("from") || spells)) {
+        const all = from.flatMap((source) => (source === old ? names : source));
+        this.set(["steps", index, "from"], all.length === 1 ? all[0] : all);
       }
       for (const [variable, table] of asMap(keys.get("tables"))) {
         const at = ["steps", index, "tables", variable];
-        if ((asText(table) || asText(asMap(table).get("from")) || variable) === old)
-          this.set(table instanceof Map ? [...at, "from"] : at, name);
+        if (sourceOf([variable, table]) === old)
+          this.set(table instanceof Map ? [...at, "from"] : at, names[0]);
       }
     }
   }
+}
+
+/** Of an entry of `tables`. */
+function sourceOf([variable, table]: [string, Value]): string {
+  return asText(table) || asText(asMap(table).get("from")) || variable;
+}
+
+/** What to call an input or an output by. */
+export function placeOf(value: Value | undefined): string {
+  return (
+    [value, ...["path", "table", "query"].map((key) => asMap(value).get(key))].map(asText).find(Boolean) ?? ""
+  );
 }

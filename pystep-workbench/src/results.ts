@@ -5,7 +5,9 @@ import { compare, type FailedRow } from "./comparison";
 import { button, counted, fill, h, tabs, type Child } from "./dom";
 import { GridView, shown, type Cell } from "./grid";
 import { attempt } from "./notices";
-import type { Step } from "./pipeline";
+import { placeOf, type Step } from "./pipeline";
+
+import { asText } from "./yaml";
 
 const MOST_LINES = 1000;
 const MOST_LISTED = 50;
@@ -32,6 +34,7 @@ export class Results {
   private action = "";
   private subject?: { name: string; step?: Step };
   private view = "Both";
+  private shownFor?: string;
 
   constructor(
     private readonly bench: Bench,
@@ -81,6 +84,21 @@ export class Results {
     );
   }
 
+  private state(): string {
+    const { draft, selection } = this.bench;
+    return JSON.stringify([[...draft.texts()], this.action !== "run" && selection]);
+  }
+
+  /** Rows of another step, or of older code, are not to pass for this one's. */
+  dimIfStale(): void {
+    if (!this.isBusy)
+      this.body.classList.toggle("stale", this.shownFor !== undefined && this.shownFor !== this.state());
+  }
+
+  figuresOf(step: string): Figures | undefined {
+    return this.told.progress?.find((each) => each.name === step);
+  }
+
   async stop(): Promise<void> {
     if (this.isBusy && this.told.run) await api.cancel(this.told.run);
   }
@@ -106,6 +124,8 @@ export class Results {
     this.body.classList.add("stale");
     this.onChange();
     try {
+      await bench.follow();
+      this.shownFor = this.state();
       const last = await api.run(
         { path: bench.draft.path, ...call, texts: { ...bench.draft.changes(), ...call.texts } },
         (event) => this.hear(event),
@@ -174,6 +194,7 @@ export class Results {
   private listFailed(step?: Step): HTMLElement[] {
     if (!this.failed.length) return [];
     const endsRun = !step?.keys.has("error_output") && !step?.keys.has("error_column");
+    const most = asText(step?.keys.get("max_errors"));
     const items = this.failed
       .slice(0, MOST_LISTED)
       .map(({ number, line, message }) =>
@@ -186,7 +207,7 @@ export class Results {
         h(
           "p",
           {},
-          `${counted(this.failed.length, "row")} failed.${endsRun ? " A run would end at the first." : ""}`,
+          `${counted(this.failed.length, "row")} failed.${endsRun ? " A run would end at the first." : most && ` A run allows ${most}.`}`,
         ),
         h("ul", {}, ...items),
       ),
@@ -240,7 +261,8 @@ export class Results {
 
   private summary(figures: Figures[]): HTMLElement {
     const isOver = Boolean(this.told.done);
-    const rows = this.bench.pipeline.steps.map(({ name }): Child => {
+    const rows = this.bench.pipeline.steps.map(({ name, keys }): Child => {
+      const written = isOver && placeOf(keys.get("output"));
       const step = figures.find((each) => each.name === name);
       const share = isOver
         ? 1
@@ -261,7 +283,13 @@ export class Results {
       return h(
         "tr",
         {},
-        h("th", { scope: "row" }, name, ...(step?.notes ?? []).map((note) => h("small", {}, note))),
+        h(
+          "th",
+          { scope: "row" },
+          name,
+          written && h("small", {}, `→ ${written}`),
+          ...(step?.notes ?? []).map((note) => h("small", {}, note)),
+        ),
         h("td", {}, h("progress", { value: share, "aria-label": `Progress of ${name}` })),
         ...numbers.map((text) => h("td", {}, text)),
       );

@@ -5,7 +5,7 @@ import { button, h, type Child } from "./dom";
 import type { Code } from "./editor";
 import { filesOf, nameControl, setKeys, stepKeys } from "./forms";
 import { applies } from "./keys";
-import { attempt } from "./notices";
+import { attempt, notify } from "./notices";
 import { resolve } from "./paths";
 import { asText, type Value } from "./yaml";
 
@@ -45,6 +45,10 @@ const starters = new Map<string, string[]>();
 /** The path of the selected step's script, if that is a file which can be edited here. */
 export function scriptPath(bench: Bench): string | undefined {
   const file = asText(bench.step?.keys.get("script_file"));
+  return localPath(bench, file);
+}
+
+function localPath(bench: Bench, file: string): string | undefined {
   return file && !/^\w+:|\$\{/.test(file) ? resolve(bench.draft.path, file) : undefined;
 }
 
@@ -74,41 +78,57 @@ export async function writeStarter(bench: Bench): Promise<void> {
     changes[key] = typeof value === "string" ? value : new Map(Object.entries(value as object));
   starters.set(code, Object.keys(found.keys));
   const path = scriptPath(bench);
-  if (path) bench.draft.set(starters.has(scriptOf(bench)) ? code : scriptOf(bench) + code, path);
-  setKeys(bench, path ? changes : { ...changes, script: code });
+  if (before.trim() && !starters.has(before))
+    notify("The starter has replaced your script. Undo brings it back.");
+  setKeys(bench, path ? changes : { ...changes, script: code }, path ? { [path]: code } : {});
 }
 
 function followStarter(bench: Bench): void {
   if (starters.has(scriptOf(bench))) attempt(() => writeStarter(bench));
 }
 
+/** By step, the keys that a change of mode has taken out, and that come back with a mode that has them. */
+const setAside = new Map<string, Map<string, Value>>();
+
 function setMode(bench: Bench, mode: string): void {
-  const { keys, mode: old } = bench.step!;
-  const gone = [...keys.keys()].filter(
-    (key) => !applies(key, mode) || (key === "as" && [old, mode].includes("partition")),
+  const { name, keys, mode: old } = bench.step!;
+  const gone = [...keys].filter(
+    ([key]) => !applies(key, mode) || (key === "as" && [old, mode].includes("partition")),
   );
-  setKeys(bench, { ...Object.fromEntries(gone.map((key) => [key, undefined])), mode });
+  const own = gone.filter(([key]) => !starters.get(scriptOf(bench))?.includes(key));
+  const earlier = [...(setAside.get(name) ?? [])];
+  const back = earlier.filter(([key]) => applies(key, mode));
+  setAside.set(
+    name,
+    new Map([...earlier.filter((each) => !back.includes(each)), ...own.filter(([key]) => key !== "as")]),
+  );
+  if (own.length) notify(`Mode ${mode} does without ${own.map(([key]) => `“${key}”`).join(" and ")}.`);
+  setKeys(bench, {
+    ...Object.fromEntries([...gone.map(([key]): [string, undefined] => [key, undefined]), ...back]),
+    mode,
+  });
   followStarter(bench);
 }
 
-/** The script goes along, unless it would go into a file that has another. */
-async function setSource(bench: Bench, source: string, file = `${bench.step!.name}.py`): Promise<void> {
+/** The script goes along, unless the user names a file that has another. */
+async function setSource(bench: Bench, source: string, named?: string): Promise<void> {
+  const { name } = bench.step!;
   const script = scriptOf(bench);
-  if (source === "script_file" && !/^\w+:|\$\{/.test(file)) {
-    const path = resolve(bench.draft.path, file);
-    await bench.draft.load(path);
-    if (!bench.draft.text(path)) bench.draft.set(script, path);
-  }
+  const old = scriptPath(bench);
+  let file = named ?? `${name}.py`;
+  for (let number = 2; !named && bench.files.includes(resolve(bench.draft.path, file)); number++)
+    file = `${name}${number}.py`;
+  const path = source === "script_file" ? localPath(bench, file) : undefined;
+  // A file that was never saved is not to be left behind.
+  const scripts = old && !bench.draft.isOnDisk(old) ? { [old]: "" } : {};
+  if (path) await bench.draft.load(path);
+  if (path && (path === old || !bench.draft.text(path))) scripts[path] = script;
+  else if (source !== "script" && script.trim() && !(old && bench.draft.isOnDisk(old)))
+    notify("The step now has another script. Undo brings yours back.");
   const value =
     source === "script" ? script : source === "script_file" ? file : (bench.fields()[0]?.name ?? "field");
-  setKeys(bench, {
-    ...Object.fromEntries(
-      Object.keys(SOURCES)
-        .filter((key) => key !== source)
-        .map((key) => [key, undefined]),
-    ),
-    [source]: value,
-  });
+  const others = Object.keys(SOURCES).filter((key) => key !== source);
+  setKeys(bench, { ...Object.fromEntries(others.map((key) => [key, undefined])), [source]: value }, scripts);
 }
 
 export function scriptSettings(bench: Bench): Child[] {
@@ -172,9 +192,8 @@ export function scriptCode(bench: Bench, part: string): Code | undefined {
     language: mode === "sql" ? "sql" : "python",
     text: path ? bench.draft.text(path) : asText(keys.get(key)),
     change: (text) => {
-      if (!path) return set(key, text || (key === "setup" || key === "finish" ? undefined : ""));
-      bench.draft.set(text, path);
-      bench.onChange(false);
+      if (path) bench.setTexts({ [path]: text }, path);
+      else set(key, text || (key === "setup" || key === "finish" ? undefined : ""));
     },
     fields: () => bench.fields(),
     bare: mode === "sql" || mode === "variables",

@@ -48,6 +48,7 @@ export class Workspace {
       this.refresh();
       this.checkSoon();
     };
+    addEventListener("focus", () => void bench.follow().catch(() => {}));
     addEventListener("keydown", (event) => {
       const action =
         event.ctrlKey || event.metaKey
@@ -57,7 +58,13 @@ export class Workspace {
           : undefined;
       if (action) {
         event.preventDefault();
-        attempt(action);
+        // A name counts only once it is left.
+        const box = document.activeElement;
+        if (box instanceof HTMLInputElement) {
+          box.blur();
+          box.focus();
+        }
+        setTimeout(attempt, 0, action);
       }
     });
   }
@@ -154,6 +161,7 @@ export class Workspace {
     fill(this.problem, message && h("p", { class: "problem" }, message));
     if (this.editor) mark(this.editor, this.wrongLine());
     results.drawBar();
+    results.dimIfStale();
   }
 
   /** The line to mark in what the editor shows. */
@@ -194,7 +202,7 @@ export class Workspace {
           label: "Pipeline file",
           language: "yaml",
           text: bench.draft.text(),
-          change: (text) => bench.setText(text, "text"),
+          change: (text) => bench.setTexts({ [bench.draft.path]: text }, "text"),
         }),
       );
     else if (bench.input) fill(this.form, page(...inputForm(bench, bench.input)));
@@ -203,13 +211,13 @@ export class Workspace {
     else {
       const getFields = (): void =>
         attempt(async () => {
-          const { index } = bench.step!;
+          const { index, name } = bench.step!;
           const last = await this.results.start({
             action: "infer",
             step: index,
             texts: { [bench.draft.path]: withoutFields(bench) },
           });
-          if (bench.step?.index === index) declare(bench, last);
+          if (bench.step?.index === index) declare(bench, last, this.results.figuresOf(name));
         });
       const body =
         this.tab === "Script"
@@ -264,7 +272,7 @@ export class Workspace {
     else {
       const setAside = async (): Promise<void> => {
         const copy = await bench.draft.setAside(conflict);
-        bench.reread(true);
+        bench.startAnew();
         notify(`This is now the version from disk. Yours is in ${copy}.`);
       };
       notify(

@@ -72,17 +72,19 @@ export function set(document: Document, path: Path, value: Value | undefined): v
 function updated(document: Document, old: unknown, value: Value): unknown {
   if (value instanceof Map) {
     const map = isMap(old) ? old : (document.createNode(new Map()) as YAMLMap);
-    const pairs = new Map(map.items.map((pair) => [String(pair.key), pair]));
-    map.items = [...value].map(([key, each]) => {
-      const pair = pairs.get(key) ?? document.createPair(key, "");
-      pair.value = updated(document, pair.value, each);
+    if (isScalar(old)) map.commentBefore = old.comment;
+    const keys = [...value.keys()];
+    map.items = counterparts(map.items, keys, (pair) => String(pair.key)).map((was, at) => {
+      const pair = was ?? document.createPair("", "");
+      pair.key = updated(document, pair.key, keys[at]!);
+      pair.value = updated(document, pair.value, value.get(keys[at]!) ?? null);
       return pair;
     });
     return map;
   }
   if (Array.isArray(value)) {
     const list = isSeq(old) ? old : Object.assign(document.createNode([]), { flow: true });
-    list.items = value.map((each, at) => updated(document, list.items[at], each));
+    list.items = counterparts(list.items, value, String).map((was, at) => updated(document, was, value[at]!));
     return list;
   }
   const scalar = isScalar(old) ? old : new Scalar(value);
@@ -91,6 +93,20 @@ function updated(document: Document, old: unknown, value: Value): unknown {
     if (value?.includes("\n")) scalar.type = Scalar.BLOCK_LITERAL;
   }
   return scalar;
+}
+
+/** For each name the old item that had it; or else the one in its place, if that has been renamed. */
+function counterparts<Item>(
+  old: Item[],
+  names: Value[],
+  nameOf: (item: Item) => string,
+): (Item | undefined)[] {
+  const left = new Set(old);
+  const take = (item: Item | undefined): Item | undefined =>
+    item !== undefined && left.delete(item) ? item : undefined;
+  return names
+    .map((name) => take([...left].find((item) => nameOf(item) === name)))
+    .map((item, at) => item ?? take(old[at]));
 }
 
 export function renameKey(document: Document, path: Path, key: string): void {

@@ -141,9 +141,48 @@ test("a change on disk is never overwritten", async ({ page, served }) => {
   await page.getByRole("button", { name: "Save mine as a copy" }).click();
   await expect(page.getByRole("textbox", { name: "Python code" })).toHaveText("theirs = 1");
   expect(served.read("p.yaml")).toBe(step("theirs = 1"));
+  await expect(page.getByRole("button", { name: "Undo" })).toBeDisabled();
   expect(served.read(/p-mine-\d+.yaml/.exec(await page.getByRole("alert").textContent())[0])).toContain(
     "mine = 1",
   );
+});
+
+test("an edit changes no more than it says", async ({ page, served }) => {
+  const text = (n, steps) =>
+    `params: {n: ${n}}\ninputs: {orders: orders.csv}\nsteps:\n${steps.map((each) => `  - {${each}}\n`).join("")}`;
+  const script = 'script: "process = lambda row: dict(x=2)"';
+  const [a, b] = [`name: a, ${script}`, `name: b, from: orders, ${script}`];
+  await served.open(page, text(1, [a, b, `name: c, ${script}, adds: {x: string}`]));
+  await press(page, "Params");
+  await page.getByLabel("Value").clear();
+  await page.getByLabel("Value").pressSequentially("-5");
+  await page.getByRole("button", { name: /^b/ }).click();
+  await press(page, "Delete");
+  await page.getByRole("button", { name: /^c/ }).click();
+  await page.getByRole("tab", { name: "Output" }).click();
+  await press(page, "Get fields");
+  await expect(page.getByLabel("Type", { exact: true })).toHaveValue("integer");
+  await page.getByRole("tab", { name: "Script" }).click();
+  await page.getByLabel("Name").fill("d");
+  await page.getByRole("button", { name: "Save", exact: true }).click({ delay: 150 });
+  await expect
+    .poll(() => served.read("p.yaml"))
+    .toBe(text(-5, [a, `name: d, ${script}, adds: {x: integer}, from: orders`]));
+});
+
+test("the page follows the disk, and Get fields changes nothing if the script fails", async ({
+  page,
+  served,
+}) => {
+  await served.open(page, step("x = 1"));
+  await expect(page.getByRole("textbox", { name: "Python code" })).toHaveText("x = 1");
+  served.write("p.yaml", step("def process(row): return row['nope']", "    adds: {x: date}\n"));
+  await preview(page);
+  await expect(page.getByRole("textbox", { name: "Python code" })).toContainText("nope");
+  await page.getByRole("tab", { name: "Output" }).click();
+  await press(page, "Get fields");
+  await expect(page.getByText("Failed", { exact: true })).toBeVisible();
+  await expect(page.getByText("Saved", { exact: true })).toBeVisible();
 });
 
 test("a broken file opens as text, with its error", async ({ page, served }) => {

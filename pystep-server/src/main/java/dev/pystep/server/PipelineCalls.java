@@ -85,7 +85,7 @@ record PipelineCalls(Folder folder, Runs runs) {
                     case "run" ->
                         run.execute(InputStream.nullInputStream(), (output, format) -> show(output, format, viewer));
                     default -> {
-                        run.preview(rows, (part, source, duck) -> {});
+                        run.sample(rows, InputStream.nullInputStream(), (output, format) -> {});
                         Pipeline.Step last =
                                 pipeline.steps().get(pipeline.steps().size() - 1);
                         PythonStep python = Bodies.require(last.python(), "a Python step");
