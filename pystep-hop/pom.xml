@@ -13,6 +13,19 @@
   <artifactId>pystep-hop</artifactId>
   <description>The Python transform for Apache Hop</description>
 
+  <!-- Hop's own jars would bring an older jackson-core than the core's databind needs. -->
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>com.fasterxml.jackson</groupId>
+        <artifactId>jackson-bom</artifactId>
+        <version>${jackson.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>dev.pystep</groupId>
@@ -84,6 +97,11 @@
               <classpathDependencyExcludes>
                 dev.pystep:pystep-core,org.apache.arrow:*,org.codehaus.janino:*
               </classpathDependencyExcludes>
+              <!-- GTK would wait for a desktop's services. -->
+              <environmentVariables>
+                <DBUS_SESSION_BUS_ADDRESS>disabled:</DBUS_SESSION_BUS_ADDRESS>
+                <NO_AT_BRIDGE>1</NO_AT_BRIDGE>
+              </environmentVariables>
               <systemPropertyVariables>
                 <pystep.zip>${project.build.directory}/${project.build.finalName}.zip</pystep.zip>
                 <user.timezone>Europe/Berlin</user.timezone>

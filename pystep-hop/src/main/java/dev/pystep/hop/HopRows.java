@@ -11,6 +11,7 @@ import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.hop.core.Const;
 import org.apache.hop.core.exception.HopException;
 import org.apache.hop.core.exception.HopValueException;
 import org.apache.hop.core.row.IRowMeta;
@@ -29,9 +30,16 @@ final class HopRows {
     final Schema schema;
     private final IRowMeta all;
     private final List<Integer> places;
+    private final List<String> keys;
     private final BufferAllocator allocator;
 
-    HopRows(IRowMeta all, Set<String> leftOut, BufferAllocator allocator) {
+    HopRows(IRowMeta all, BufferAllocator allocator) {
+        this(all, Set.of(), List.of(), allocator);
+    }
+
+    /** In {@code keys}, an empty text is null wherever Hop sorts it as one. */
+    HopRows(IRowMeta all, Set<String> leftOut, List<String> keys, BufferAllocator allocator) {
+        this.keys = keys;
         this.all = all;
         this.allocator = allocator;
         places = IntStream.range(0, all.size())
@@ -57,9 +65,11 @@ final class HopRows {
             IValueMeta field = all.getValueMeta(place);
             vector.setInitialCapacity(rows.size());
             vector.allocateNew();
+            boolean emptyIsNull = keys.contains(field.getName())
+                    && !Const.toBoolean(System.getProperty(Const.HOP_EMPTY_STRING_DIFFERS_FROM_NULL));
             for (int row = 0; row < rows.size(); row++) {
                 Object value = plain(field, place < rows.get(row).length ? rows.get(row)[place] : null);
-                if (value != null) {
+                if (value != null && !(emptyIsNull && value.equals(""))) {
                     HopTypes.put(value, field, vector, row);
                 }
             }

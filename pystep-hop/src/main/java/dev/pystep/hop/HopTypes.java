@@ -1,5 +1,9 @@
 package dev.pystep.hop;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
 import dev.pystep.internal.types.ValueType;
@@ -20,6 +24,7 @@ import org.apache.arrow.vector.VarBinaryVector;
 import org.apache.arrow.vector.VarCharVector;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.hop.core.Const;
 import org.apache.hop.core.exception.HopPluginException;
 import org.apache.hop.core.exception.HopValueException;
 import org.apache.hop.core.row.IValueMeta;
@@ -34,6 +39,8 @@ final class HopTypes {
             List.of("String", "Integer", "Number", "BigNumber", "Boolean", "Date", "Timestamp", "Binary", "JSON");
 
     private static final long NANOS = 1_000_000_000;
+    private static final ObjectReader EXACT_JSON =
+            new ObjectMapper().reader(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
     private HopTypes() {}
 
@@ -98,6 +105,9 @@ final class HopTypes {
             case IValueMeta.TYPE_BINARY -> ((VarBinaryVector) vector).setSafe(row, (byte[]) value);
             case IValueMeta.TYPE_DATE, IValueMeta.TYPE_TIMESTAMP ->
                 ((TimeStampVector) vector).set(row, ticks((Date) value, field, vector));
+            case IValueMeta.TYPE_STRING ->
+                ((VarCharVector) vector)
+                        .setSafe(row, utf8(Const.trimToType((String) value, field.getTrimType()), field));
             default -> ((VarCharVector) vector).setSafe(row, utf8(value.toString(), field));
         }
     }
@@ -120,7 +130,7 @@ final class HopTypes {
     }
 
     private static long ticks(Date value, IValueMeta field, FieldVector vector) {
-        Instant instant = value instanceof Timestamp exact ? exact.toInstant() : Instant.ofEpochMilli(value.getTime());
+        Instant instant = HopDates.instantOf(value, field.getName());
         long tick = tick(vector);
         if (instant.getNano() % tick != 0 || Math.abs(instant.getEpochSecond()) >= Long.MAX_VALUE / (NANOS / tick)) {
             throw new PystepException(
@@ -141,14 +151,29 @@ final class HopTypes {
             Instant instant = Instant.ofEpochSecond(
                     Math.floorDiv(stamps.get(row), perSecond),
                     Math.floorMod(stamps.get(row), perSecond) * tick(vector));
-            return field.getType() == IValueMeta.TYPE_DATE ? Date.from(instant) : Timestamp.from(instant);
+            Timestamp stamp = HopDates.stampOf(instant, field.getName());
+            return field.getType() == IValueMeta.TYPE_DATE ? new Date(stamp.getTime()) : stamp;
         }
         if (vector instanceof VarCharVector texts) {
             String text = new String(texts.get(row), StandardCharsets.UTF_8);
-            return field.isString()
-                    ? text
-                    : field.isBigNumber() ? new BigDecimal(text) : field.convertData(new ValueMetaString(), text);
+            return field.isString() ? text : field.isBigNumber() ? new BigDecimal(text) : json(text, field);
         }
         return vector.getObject(row);
+    }
+
+    /** Hop parses fractions as doubles. */
+    private static Object json(String text, IValueMeta field) throws HopValueException {
+        Object parsed = field.convertData(new ValueMetaString(), text);
+        try {
+            if (EXACT_JSON.readTree(text).equals(EXACT_JSON.readTree(String.valueOf(parsed)))) {
+                return parsed;
+            }
+        } catch (JsonProcessingException e) {
+            throw new HopValueException(e);
+        }
+        throw new PystepException(
+                PystepException.Code.DATA,
+                "The field '" + field.getName()
+                        + "' has a number that Hop's JSON would round: make the field a String");
     }
 }

@@ -52,6 +52,7 @@ public class PythonDialog extends BaseTransformDialog {
         shell = Form.look(new Shell(getParent(), SWT.DIALOG_TRIM | SWT.RESIZE | SWT.MAX));
         shell.setText("Python");
         setShellImage(shell, meta);
+        meta.convertIOMetaToTransformNames();
         // Hop has put its Help button into the shell, for this layout.
         FormLayout layout = new FormLayout();
         layout.marginWidth = layout.marginHeight = PropsUi.getFormMargin();
@@ -150,7 +151,7 @@ public class PythonDialog extends BaseTransformDialog {
                 List.of(
                         column("Name"),
                         column("Type", HopTypes.NAMES.toArray(String[]::new)),
-                        column("Places of a BigNumber")),
+                        column("Places (BigNumber, Timestamp)")),
                 meta.fields.stream().map(field -> new String[] {field.name, field.type, field.places}),
                 (to, rows) -> to.fields = each(rows, PythonMeta.OutputField::new, (field, cells) -> {
                     field.name = cells[0];

@@ -3,6 +3,8 @@ package dev.pystep.hop;
 import dev.pystep.PystepException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.hop.core.annotations.Transform;
@@ -161,8 +163,35 @@ public class PythonMeta extends BaseTransformMeta<PythonTransform, PythonTransfo
     /** Set only in the copy that Get fields runs. */
     transient @Nullable Consumer<Schema> onInferred;
 
+    /** The tables' transforms, by the names that they had when they were found. */
+    private final transient Map<String, TransformMeta> sources = new ConcurrentHashMap<>();
+
+    @Override
+    public void searchInfoAndTargetTransforms(List<TransformMeta> transforms) {
+        sources.clear();
+        transforms.forEach(each -> sources.put(each.getName(), each));
+    }
+
+    /** Follows the transforms that were renamed. */
+    @Override
+    public synchronized void convertIOMetaToTransformNames() {
+        for (WholeTable table : tables) {
+            TransformMeta source = table.transform == null ? null : sources.get(table.transform);
+            table.transform = source == null ? table.transform : source.getName();
+        }
+        PipelineMeta pipeline = pipeline();
+        searchInfoAndTargetTransforms(pipeline == null ? List.copyOf(sources.values()) : pipeline.getTransforms());
+    }
+
+    private @Nullable PipelineMeta pipeline() {
+        return getParentTransformMeta() == null
+                ? null
+                : getParentTransformMeta().getParentPipelineMeta();
+    }
+
     @Override
     public String getXml() throws HopException {
+        convertIOMetaToTransformNames();
         try {
             return SavedFields.xmlOf(this);
         } catch (ReflectiveOperationException e) {
@@ -205,9 +234,8 @@ public class PythonMeta extends BaseTransformMeta<PythonTransform, PythonTransfo
     @Override
     public ITransformIOMeta getTransformIOMeta() {
         TransformIOMeta streams = new TransformIOMeta(true, true, true, false, false, false);
-        PipelineMeta pipeline = getParentTransformMeta() == null
-                ? null
-                : getParentTransformMeta().getParentPipelineMeta();
+        convertIOMetaToTransformNames();
+        PipelineMeta pipeline = pipeline();
         for (WholeTable table : tables) {
             TransformMeta source = pipeline == null ? null : pipeline.findTransform(table.transform);
             streams.addStream(new Stream(

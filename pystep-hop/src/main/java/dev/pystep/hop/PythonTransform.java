@@ -11,6 +11,7 @@ import dev.pystep.StepRun;
 import dev.pystep.StepStats;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +20,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.util.AutoCloseables;
@@ -53,9 +53,11 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
     private final Settings settings;
     private final List<Object[]> batch = new ArrayList<>();
     private final List<ArrowReader> readers = new ArrayList<>();
+    private final Map<String, ArrowReader> tables = new LinkedHashMap<>();
     private volatile @Nullable PythonRuntime python;
     private volatile @Nullable Running running;
-    private @Nullable Map<String, ArrowReader> tables;
+    private @Nullable Backlog backlog;
+    private long taken;
     private @Nullable Long unflushedSince;
     private boolean isOnTables;
 
@@ -97,7 +99,7 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
     @Override
     public boolean processRow() throws HopException {
         return attempt(() -> {
-            if (tables == null) {
+            if (backlog == null) {
                 start();
             }
             Object[] row = isOnTables ? null : sampledRow();
@@ -122,7 +124,9 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
     }
 
     private Object @Nullable [] sampledRow() throws HopException {
-        return meta.onInferred != null && getLinesRead() >= FieldFinder.ROWS && running != null ? null : getRow();
+        return meta.onInferred != null && taken++ >= FieldFinder.ROWS
+                ? null
+                : Objects.requireNonNull(backlog).next();
     }
 
     private void start() throws HopException {
@@ -153,28 +157,13 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
                 }
             }
         });
-        tables = new LinkedHashMap<>();
+        backlog = new Backlog(this, settings.tables().values());
         for (Map.Entry<String, String> table : settings.tables().entrySet()) {
-            IRowSet source = findInputRowSet(table.getValue());
-            if (source == null
-                    || (copies > 1
-                            && getPipelineMeta().findTransform(table.getValue()).isDistributes())) {
-                throw PystepException.invalid("The table '" + table.getKey() + "' needs a hop of its own from "
-                        + table.getValue() + ", which must copy its rows to each copy and not distribute them");
-            }
-            Object[] first = getRowFrom(source);
-            IRowMeta fields =
-                    first != null ? source.getRowMeta() : getPipelineMeta().getTransformFields(this, table.getValue());
-            // Read now, since Hop would mix what is left of them into the main input.
-            List<Object[]> rest = new ArrayList<>();
-            for (Object[] row = first; row != null && (row = getRowFrom(source)) != null; ) {
-                rest.add(row);
-            }
-            Iterator<Object[]> rows = rest.iterator();
+            Iterator<Object[]> rows = backlog.rowsOf(table.getValue()).iterator();
+            HopRows.Rows rest = () -> rows.hasNext() ? rows.next() : null;
             tables.put(
                     table.getKey(),
-                    kept(new HopRows(fields, Set.of(), allocator)
-                            .reader(first, () -> rows.hasNext() ? rows.next() : null)));
+                    kept(new HopRows(backlog.fieldsOf(table.getValue()), allocator).reader(rest.next(), rest)));
         }
     }
 
@@ -200,17 +189,18 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
         PythonRuntime runtime = Objects.requireNonNull(python);
         boolean diverts = getTransformMeta().isDoingErrorHandling();
         PythonStep step = step(input, false);
-        Schema names = new Schema(Stream.of(input.getFieldNames())
-                .map(name -> FieldTypes.field(name, "string"))
+        // If the script reads no field, the first one crosses over.
+        Schema names = new Schema(input.getValueMetaList().stream()
+                .sorted(Comparator.comparing(field -> !HopTypes.NAMES.contains(field.getTypeDesc())))
+                .map(field -> FieldTypes.field(field.getName(), "string"))
                 .toList());
         Set<String> untouched;
         try (PythonRuntime aside = diverts ? PythonRuntime.start() : null) {
             untouched = Objects.requireNonNullElse(aside, runtime).untouchedFields(step, names);
         }
-        HopRows rows = new HopRows(input, meta.onInferred == null ? untouched : Set.of(), allocator);
+        HopRows rows = new HopRows(input, meta.onInferred == null ? untouched : Set.of(), settings.keys(), allocator);
         return new Running(
-                runtime.start(
-                        diverts ? step(input, true) : step, rows.schema, allocator, Objects.requireNonNull(tables)),
+                runtime.start(diverts ? step(input, true) : step, rows.schema, allocator, tables),
                 rows,
                 outlet(input, !untouched.isEmpty()));
     }
@@ -221,7 +211,7 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
 
     /** Waits a moment for the next row. */
     private boolean isInputIdle() {
-        if (rowsetInputSize() > 0 || isSingleThreaded()) {
+        if (rowsetInputSize() > 0 || Objects.requireNonNull(backlog).hasMain() || isSingleThreaded()) {
             return false;
         }
         long start = System.nanoTime();
@@ -280,19 +270,26 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
             now.run.finish();
             drain(now);
             conclude(Objects.requireNonNull(now.run.schema()), now.run.stats());
+        } else if (!isStopped()) {
+            // A day without rows is not to hide a broken script.
+            IRowMeta input = getPipelineMeta().getPrevTransformFields(this, getTransformMeta());
+            if (!input.isEmpty() || !meta.fields.isEmpty()) {
+                Objects.requireNonNull(python).check(step(input, false));
+            }
         }
     }
 
     /** Without tables, the script has the main input as {@code input}. */
     private void runOnTables() throws HopException, IOException {
-        Map<String, ArrowReader> sources = new LinkedHashMap<>(Objects.requireNonNull(tables));
+        Map<String, ArrowReader> sources = new LinkedHashMap<>(tables);
+        Backlog rows = Objects.requireNonNull(backlog);
         IRowMeta input = new RowMeta();
-        if (!getInputRowSets().isEmpty()) {
-            Object[] first = getRow();
+        if (rows.hasMain() || !getInputRowSets().isEmpty()) {
+            Object[] first = rows.next();
             input = first != null
                     ? getInputRowMeta()
                     : getPipelineMeta().getPrevTransformFields(this, getTransformMeta());
-            sources.put("input", kept(new HopRows(input, Set.of(), allocator).reader(first, this::getRow)));
+            sources.put("input", kept(new HopRows(input, allocator).reader(first, rows::next)));
         }
         try (StepReader results = Objects.requireNonNull(python).apply(step(input, false), sources, allocator)) {
             Outlet outlet = outlet(input, false);

@@ -77,9 +77,11 @@ record Settings(PythonMeta meta, IVariables variables) {
 
     /** Whether a call needs rows that could have gone to another copy. */
     boolean needsRowsTogether() {
-        return mode() == Mode.TABLE
-                || mode() == Mode.PARTITION
-                || !lines(meta.partitionBy).isEmpty();
+        return mode() == Mode.TABLE || mode() == Mode.PARTITION || !keys().isEmpty();
+    }
+
+    List<String> keys() {
+        return lines(meta.partitionBy);
     }
 
     List<String> dropped() {
@@ -89,13 +91,22 @@ record Settings(PythonMeta meta, IVariables variables) {
     /** With the error column. */
     List<IValueMeta> declared() {
         List<IValueMeta> fields = new ArrayList<>();
-        meta.fields.forEach(field -> fields.add(HopTypes.declared(text(field.name), text(field.type))));
+        meta.fields.forEach(field -> fields.add(declared(field)));
         ifSet(meta.errorColumn, name -> fields.add(new ValueMetaString(name)));
         return fields;
     }
 
+    private IValueMeta declared(PythonMeta.OutputField field) {
+        IValueMeta declared = HopTypes.declared(text(field.name), text(field.type));
+        if (declared.getType() == IValueMeta.TYPE_TIMESTAMP) {
+            ifSet(field.places, places -> declared.setLength(Integer.parseInt(places)));
+        }
+        return declared;
+    }
+
     /** For each whole table's variable, its transform. */
     Map<String, String> tables() {
+        meta.convertIOMetaToTransformNames();
         Map<String, String> sources = new LinkedHashMap<>();
         meta.tables.forEach(table -> sources.put(text(table.variable), code(table.transform)));
         return sources;
@@ -120,7 +131,7 @@ record Settings(PythonMeta meta, IVariables variables) {
         lines(meta.libraries).forEach(folder -> step.libraries(path(folder)));
         step.resources(lines(meta.resources).stream().map(this::path).toList());
         ifSet(meta.argument, step::argument);
-        lines(meta.partitionBy).forEach(step::partitionBy);
+        keys().forEach(step::partitionBy);
         // The zone in which Hop itself reads and shows dates.
         step.timezone(TimeZone.getDefault().toZoneId().getId());
         ifSet(meta.timezone, step::timezone);
@@ -171,8 +182,8 @@ record Settings(PythonMeta meta, IVariables variables) {
         }
         Map<String, String> types = new LinkedHashMap<>();
         for (PythonMeta.OutputField field : meta.fields) {
-            IValueMeta declared = HopTypes.declared(text(field.name), text(field.type));
-            IValueMeta given = input.searchValueMeta(declared.getName());
+            IValueMeta declared = declared(field);
+            IValueMeta given = text(field.places).isBlank() ? input.searchValueMeta(declared.getName()) : null;
             String type = declared.isBigNumber() && !text(field.places).isBlank()
                     ? "decimal(38," + text(field.places) + ")"
                     : HopTypes.nameOf(given != null && given.getType() == declared.getType() ? given : declared);

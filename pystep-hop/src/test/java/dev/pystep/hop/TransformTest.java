@@ -11,15 +11,20 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.Date;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.apache.hop.core.exception.HopException;
 import org.apache.hop.core.injection.bean.BeanInjectionInfo;
 import org.apache.hop.core.row.IRowMeta;
 import org.apache.hop.core.row.IValueMeta;
 import org.apache.hop.core.row.value.ValueMetaString;
 import org.apache.hop.core.variables.Variables;
+import org.apache.hop.pipeline.PipelineHopMeta;
 import org.apache.hop.pipeline.PipelineMeta;
 import org.apache.hop.pipeline.SingleThreadedPipelineExecutor;
+import org.apache.hop.pipeline.transform.TransformMeta;
+import org.apache.hop.pipeline.transforms.dummy.DummyMeta;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -153,6 +158,80 @@ class TransformTest {
                 assertThat(hop.log()).contains("row 2 out of order", "Sort rows");
             }
         }
+    }
+
+    @Test
+    void keysAreOrderedAsHopSortsThem() throws HopException {
+        Map<String, Object[]> sorted = Map.of(
+                "n BigNumber", Stream.of("9", "9.00", "10").map(BigDecimal::new).toArray(), "n String", new Object[] {
+                    "", null, "a"
+                });
+        for (Map.Entry<String, Object[]> keys : sorted.entrySet()) {
+            Hop hop = new Hop(Hop.inject(
+                    Hop.load("partitions"), "script", "def process(rows): return {'name': 'x', 'count': len(rows)}"));
+            Stream.of(keys.getValue()).forEach(key -> hop.put("in", Hop.fields(keys.getKey()), new Object[] {key}));
+            hop.put("names", Hop.fields("text String"), "zero").finish();
+            assertThat(hop.out).as(hop.log()).containsExactly(List.of("x", 2L), List.of("x", 1L));
+        }
+    }
+
+    @Test
+    void aTableAndTheMainInputMayShareTheirSourceAndItsNameMayChange() throws HopException {
+        PipelineMeta meta = Hop.inject(
+                Hop.load("partitions"),
+                "script",
+                "def process(rows): return {'name': str(len(names)), 'count': len(rows)}");
+        TransformMeta names = meta.findTransform("names");
+        names.setTransform(new DummyMeta());
+        names.setTransformPluginId("Dummy");
+        names.setName("renamed");
+        meta.addPipelineHop(new PipelineHopMeta(meta.findTransform("in"), names));
+        meta.findTransform("in").setDistributes(false);
+        Hop hop = new Hop(meta);
+        IRowMeta fields = Hop.fields("n Integer");
+        LongStream.range(0, 25_000).forEach(n -> hop.put("in", fields, 1L));
+        assertThat(hop.finish().out).as(hop.log()).containsExactly(List.of("25000", 25_000L));
+    }
+
+    @Test
+    void oldDatesKeepTheirDayAndJsonItsDigits() throws HopException {
+        String script =
+                "def process(row): return {'day': row['d'].isoformat()[:19], 'far': row['d'].replace(year=9999), 'j': [row['j'], 1.5]}";
+        PipelineMeta meta = Hop.inject(Hop.inject(Hop.load("cell"), "mode", "row"), "script", script);
+        Hop.inject(
+                Hop.inject(
+                        Hop.inject(meta, "field_name", "d", "day", "far", "j"),
+                        "field_type",
+                        "Date",
+                        "String",
+                        "Timestamp",
+                        "JSON"),
+                "field_places",
+                "",
+                "",
+                "6",
+                "");
+        Hop.inject(meta, "script", script.replace("{'day'", "{'d': row['d'].replace(day=2), 'day'"));
+        Hop hop = new Hop(meta);
+        IRowMeta fields = Hop.fields("d Date", "j JSON");
+        Object json = fields.getValueMeta(1).convertData(new ValueMetaString(), "{\"a\": 0.1}");
+        Stream.of("1850", "1500")
+                .forEach(year -> hop.put("in", fields, Timestamp.valueOf(year + "-01-01 00:00:00"), json));
+        assertThat(hop.finish().out).as(hop.log()).hasSize(2);
+        for (String year : List.of("1850", "1500")) {
+            List<Object> row = hop.out.remove();
+            assertThat((Date) row.get(0)).hasSameTimeAs(Timestamp.valueOf(year + "-01-02 00:00:00"));
+            assertThat(row.subList(1, 4))
+                    .hasToString("[[{\"a\":0.1},1.5], " + year + "-01-01T00:00:00, 9999-01-01 00:00:00.0]");
+        }
+    }
+
+    @Test
+    void aBrokenScriptFailsWithoutAnyRow() throws HopException {
+        assertThat(new Hop(Hop.inject(Hop.load("cell"), "script", "def"))
+                        .finish()
+                        .log())
+                .contains("SyntaxError");
     }
 
     @Test

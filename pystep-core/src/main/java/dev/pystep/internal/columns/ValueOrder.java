@@ -5,6 +5,7 @@ import static dev.pystep.internal.columns.Vectors.offset;
 import dev.pystep.internal.types.Kind;
 import dev.pystep.internal.types.Layout;
 import dev.pystep.internal.types.ValueType;
+import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.UUID;
 import org.apache.arrow.memory.ArrowBuf;
@@ -18,6 +19,10 @@ public record ValueOrder(ValueType type, FieldVector left, FieldVector right) {
     public int compare(int first, int second) {
         if (left.isNull(first) || right.isNull(second)) {
             return Boolean.compare(!left.isNull(first), !right.isNull(second));
+        }
+        if (type.kind() == Kind.NUMERIC) {
+            return new BigDecimal(left.getObject(first).toString())
+                    .compareTo(new BigDecimal(right.getObject(second).toString()));
         }
         ArrowBuf a = left.getDataBuffer();
         ArrowBuf b = right.getDataBuffer();

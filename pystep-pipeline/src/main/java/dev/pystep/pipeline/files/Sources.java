@@ -4,6 +4,8 @@ import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
 import dev.pystep.internal.Spelling;
 import dev.pystep.internal.types.Fields;
+import dev.pystep.internal.types.Kind;
+import dev.pystep.internal.types.ValueType;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -73,6 +75,10 @@ public final class Sources {
             if (!names.contains(key.field())) {
                 throw PystepException.invalid("Cannot sort " + source.label() + " by the field '" + key.field()
                         + "', since there is none" + Spelling.advice(key.field(), names));
+            }
+            if (ValueType.of(fields.get(names.indexOf(key.field()))).kind() == Kind.NUMERIC) {
+                throw PystepException.invalid("Cannot sort " + source.label() + " by the field '" + key.field()
+                        + "', since `numeric` would sort as text: make it a decimal");
             }
         }
         String number = Duck.identifier(NUMBER);
