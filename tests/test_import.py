@@ -113,6 +113,30 @@ def test_pentaho_with_all_rows_between_its_csv_files():
     assert Path("out.txt").read_text() == "index,code,kinds\n0,007,float64 datetime64[ns]\n"
 
 
+@pytest.mark.parametrize("header", ["b,a,max", "a,b,max", "x,y,z,more"])
+def test_fields_go_by_their_place_and_only_mapped_ones_are_variables(header):
+    Path("in.csv").write_text(f"{header}\n1,.,3{',4' * header.count('more')}\n")
+    fields = [{"name": name, "type": "Integer", "nullif": "."} for name in ("a", "b", "max")]
+    read = {
+        "name": "read",
+        "type": "CsvInput",
+        "filename": str(Path("in.csv").absolute()),
+        "fields": {"field": fields},
+    }
+    mapped = {
+        "INPUT_ROWBYROW_MAPPING": [("a", "int", "a", "Integer")],
+        "OUTPUT_VARIABLE_MAPPING": [("c", "int", "c", "Integer")],
+    }
+    step = pentaho("p", SCRIPT="c = max(a, 0)", **mapped)
+    imported("t.ktr", transformation(xml(step=read), step, hops=[("read", "p")]))
+    assert rows("") == ["a,b,max,c", "1,,3,1"]
+
+
+def test_a_scripts_own_params_is_a_gap():
+    step = cpython("p", "params = {'depth': ${N}}\nx = 1", "x", {"x": "Integer"})
+    assert "own `params`" in imported("t.ktr", transformation(step, N="5"))
+
+
 def test_variables_become_params_and_never_code():
     script = "# ${NOTE} stays\ntext = 'a ${WORD}!' * ${TIMES} + f'{n}${WORD}' + \"${LATE}\".upper()"
     inputs, outputs = [("n", "str", "n", "String")], [("text", "str", "text", "String")]
@@ -149,6 +173,15 @@ def test_the_cpython_executor(script, gets, settings, expected):
     assert rows("n\n1\n2\n3\n") == expected
 
 
+def test_copied_fields_that_the_saved_list_names_come_from_the_input():
+    first = cpython("a", "df['m'] = -df.n", "df", {"n": "Integer", "m": "Integer"})
+    fields = {"n": "Integer", "m": "Integer", "p": "Integer"}
+    script = "out = (df.n * df.m).to_frame('p')"
+    second = cpython("b", script, "out", fields, "a", include_input_as_output="Y")
+    imported("t.ktr", transformation(first, second, hops=[("a", "b")]))
+    assert rows("n\n3\n") == ["n,m,p", "3,-3,-9"]
+
+
 def test_dataiku_sees_text_and_keeps_its_errors():
     counting = "count = 0\ndef process(row):\n    global count\n    count += 1\n    return row['x'] * count"
     imported(
@@ -174,6 +207,7 @@ def test_each_gap_is_named_and_keeps_the_pipeline_from_running():
         "may be Python 2": "print 'x'",
         "division": "def process(row): return len(row) / 2",
         "`unicode` is used": "def process(row): return unicode(row) and 1 / 2.0",
+        "`map`": "def process(row): return sum(map(len, row)) and map(len, row)",
         "`has_key`": "open('ran', 'w')\ndef process(row): return row.has_key('x')",
     }
     steps = [{"mode": "CELL", "column": "c", "pythonSourceCode": each} for each in scripts.values()]
@@ -182,7 +216,7 @@ def test_each_gap_is_named_and_keeps_the_pipeline_from_running():
         said,
         *(pystep(each, "made/pipeline.yaml", status=2).stderr for each in ("check", "run")),
     ):
-        assert [text.count(words) for words in (*scripts, "Pivot step")] == [1] * 5
+        assert [text.count(words) for words in (*scripts, "Pivot step")] == [1] * 6
     assert not Path("ran").exists()
 
 

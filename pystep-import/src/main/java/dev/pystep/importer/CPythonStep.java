@@ -36,6 +36,11 @@ record CPythonStep(Kettle kettle, Xml saved, Draft.Step step, Map<String, String
         for (Xml field : saved.all("output_fields/output_field")) {
             types.put(field.text("field_name"), Kettle.typeOf(field.text("type"), field.text("field_name"), step));
         }
+        boolean keepsInput = saved.isOn("include_input_as_output") && !tables.isEmpty();
+        if (keepsInput) {
+            // The saved list has the copied fields too.
+            types.keySet().removeAll(kettle.fieldsOf(tables.values()));
+        }
         List<String> variables = Stream.of(saved.text("py_vars_to_get").split(",", -1))
                 .map(String::strip)
                 .filter(name -> !name.isEmpty())
@@ -47,6 +52,9 @@ record CPythonStep(Kettle kettle, Xml saved, Draft.Step step, Map<String, String
             step.gap("it gets the variables " + variables + ", which are not its fields: say which is the `result`");
         } else if (variables.isEmpty()) {
             step.gap("it gets no variable: say what it gives, with `result` or `returns`");
+        }
+        if (!saved.text("rows_to_process").matches("(?i)|ALL|Batch|Row by Row")) {
+            step.gap("its rows_to_process, " + saved.text("rows_to_process") + ", is not known");
         }
         if (saved.isOn("reservoir_sampling")) {
             step.gap("it ran on a random sample (reservoir_sampling): take one in a `sql` step before it");
@@ -62,7 +70,6 @@ record CPythonStep(Kettle kettle, Xml saved, Draft.Step step, Map<String, String
                 frame != null ? List.of(frame) : givesVariables ? types.keySet() : List.of(),
                 true,
                 false));
-        boolean keepsInput = saved.isOn("include_input_as_output") && !tables.isEmpty();
         if (tables.isEmpty() || saved.text("rows_to_process").matches("(?i)|ALL")) {
             step.set("mode", "table").set(tables.isEmpty() ? "from" : "tables", tables.isEmpty() ? List.of() : tables);
             Optional.ofNullable(frame).ifPresent(name -> step.set("result", name));
@@ -73,7 +80,7 @@ record CPythonStep(Kettle kettle, Xml saved, Draft.Step step, Map<String, String
         } else {
             inBatches(file, tables, frame, types.keySet(), keepsInput);
         }
-        step.set("decimals", "float").set(keepsInput ? "adds" : "returns", types);
+        kettle.declare(step.set("decimals", "float"), types, keepsInput ? tables.values() : null);
     }
 
     /** The script stays as it is, and a small function runs it for each batch. */

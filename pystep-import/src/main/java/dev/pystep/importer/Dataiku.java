@@ -2,6 +2,7 @@ package dev.pystep.importer;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +13,7 @@ final class Dataiku {
     private static final Map<String, String> MODES = Map.of("CELL", "cell", "ROW", "row", "MULTI_ROWS", "rows");
 
     private final Draft draft;
+    private final List<Draft.Step> cells = new ArrayList<>();
     private int count;
 
     Dataiku(Draft draft) {
@@ -46,6 +48,8 @@ final class Dataiku {
     }
 
     private void addPython(Draft.Step step, JsonNode settings) {
+        // Else this would see an earlier step's 1 as 1.0, if another row had a fraction.
+        cells.forEach(earlier -> earlier.set("type", "string"));
         String mode = MODES.get(settings.path("mode").asText("CELL"));
         if (mode == null) {
             step.gap("the mode " + settings.path("mode").asText() + " is not known");
@@ -55,7 +59,7 @@ final class Dataiku {
         if ("cell".equals(mode) && settings.path("column").asText().isEmpty()) {
             step.gap("it names no `column` for its value");
         } else if ("cell".equals(mode)) {
-            step.set("column", settings.path("column").asText());
+            cells.add(step.set("column", settings.path("column").asText()));
         }
         boolean isCPython = settings.path("useKernel").asBoolean();
         if (isCPython && settings.path("vectorize").asBoolean()) {

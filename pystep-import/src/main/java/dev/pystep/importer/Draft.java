@@ -113,7 +113,8 @@ final class Draft {
 
     void needParam(String name) {
         String value = defaults.getOrDefault(name, "");
-        params.putIfAbsent(name, value.isEmpty() ? Map.of("todo", "give it a value, in quotes") : value);
+        params.putIfAbsent(
+                name, value.isEmpty() || value.contains("${") ? Map.of("todo", "give it a value, in quotes") : value);
     }
 
     void gap(String what) {
@@ -131,7 +132,7 @@ final class Draft {
     List<String> gaps() {
         Stream<String> ofParams = params.keySet().stream()
                 .filter(name -> params.get(name) instanceof Map)
-                .map(name -> "the param " + name + " has no default");
+                .map(name -> "the param " + name + " has no default of its own");
         return Stream.of(ofParams, todo.stream(), steps.stream().flatMap(step -> step.todo.stream()))
                 .flatMap(each -> each)
                 .toList();

@@ -2,10 +2,13 @@ package dev.pystep.importer;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -51,6 +54,9 @@ final class Kettle {
 
     /** For each step that has been seen to, the input or step that has its rows. */
     private final Map<String, String> sources = new HashMap<>();
+
+    /** The fields of those sources, as far as the file tells. */
+    private final Map<String, Set<String>> fields = new HashMap<>();
 
     private final Map<String, Draft.Step> made = new HashMap<>();
     private final Set<String> unconnected = new HashSet<>();
@@ -124,7 +130,9 @@ final class Kettle {
             return read.get(0);
         }
         if (type.matches("CsvInput|CSVInput|TextFileInput2?") && read.isEmpty()) {
-            return new TextFiles(this, step).input();
+            String input = new TextFiles(this, step).input();
+            fields.put(input, Set.copyOf(step.texts("fields/field/name")));
+            return input;
         }
         if (type.equals("TextFileOutput") && read.size() == 1) {
             return new TextFiles(this, step).output(read.get(0), made.get(read.get(0)));
@@ -157,10 +165,28 @@ final class Kettle {
         }
         boolean isConverted =
                 isPython(name) || step(name).text("type").matches("Dummy|CsvInput|CSVInput|TextFile(Input2?|Output)");
+        if (isPython(name) && !step(name).text("copies").matches("1?")) {
+            draft.gap(name + ": it ran in " + step(name).text("copies")
+                    + " copies, each on a share of the rows, and here one gets them all");
+        }
         if (isConverted && targets.size() > 1 && step(name).isOn("distribute")) {
             draft.gap(
                     name + ": it dealt its rows out among " + new TreeSet<>(targets) + ", and here each gets them all");
         }
+    }
+
+    /** Declares a Python step's fields, beside those of the sources that it passes on; null if it passes none. */
+    void declare(Draft.Step step, Map<String, String> types, @Nullable Collection<String> passed) {
+        step.set(passed == null ? "returns" : "adds", types);
+        Set<String> all = new HashSet<>(types.keySet());
+        all.addAll(passed == null ? Set.of() : fieldsOf(passed));
+        fields.put(step.name, all);
+    }
+
+    Set<String> fieldsOf(Collection<String> sources) {
+        return sources.stream()
+                .flatMap(source -> fields.getOrDefault(source, Set.of()).stream())
+                .collect(Collectors.toSet());
     }
 
     static Object oneOrAll(List<String> names) {
@@ -204,6 +230,25 @@ final class Kettle {
                                         ? path
                                         : target.resolve(path).normalize().toString())
                         .exists();
+    }
+
+    /** Of the file at such a path; empty if that cannot be read. */
+    String firstLine(String path) {
+        try {
+            Path file = target.resolve(path).normalize();
+            if (Files.isRegularFile(file)) {
+                try (InputStream bytes = Files.newInputStream(file)) {
+                    return new String(bytes.readNBytes(1 << 16), StandardCharsets.UTF_8)
+                            .replaceFirst("^\\uFEFF", "")
+                            .lines()
+                            .findFirst()
+                            .orElse("");
+                }
+            }
+        } catch (IOException | InvalidPathException e) {
+            // Its fields then go by their place.
+        }
+        return "";
     }
 
     /** A script that is not inline comes along if it is a .py file beside the transformation, or below. */

@@ -7,6 +7,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -83,6 +86,16 @@ record PentahoStep(Kettle kettle, Xml saved, Draft.Step step, Map<String, String
             }
             bind.putIfAbsent(mapped.variable, mapped.field);
         }
+        // A field that is not mapped was no variable, and is not to hide `max` or a module.
+        for (String field : byRow ? new TreeSet<>(kettle.fieldsOf(from.values())) : Set.<String>of()) {
+            if (!bind.containsValue(field)
+                    && !bind.containsKey(field)
+                    && Pattern.compile("\\b" + Pattern.quote(field) + "\\b")
+                            .matcher(code)
+                            .find()) {
+                bind.put("unmapped_" + bind.size(), field);
+            }
+        }
         bind.entrySet().removeIf(entry -> entry.getKey().equals(entry.getValue()));
         Map<String, String> casts = new LinkedHashMap<>();
         inputs.forEach(mapped -> Optional.ofNullable(PYTHON_TYPES.get(mapped.pythonType))
@@ -102,7 +115,8 @@ record PentahoStep(Kettle kettle, Xml saved, Draft.Step step, Map<String, String
         List<String> left = isOn("OUTPUT_IS_FRAME")
                 ? List.of(frame)
                 : outputs.stream().map(Mapped::variable).toList();
-        step.set("bind", bind).set("cast", casts).set("decimals", "float").set(byRow ? "adds" : "returns", types);
+        step.set("bind", bind).set("cast", casts).set("decimals", "float");
+        kettle.declare(step, types, byRow ? from.values() : null);
         step.set("script_file", step.script(new Reviewer.Script(code.toString(), given, left, true, false)));
         String place = isFile ? "FILE" : "EMBED";
         if (isOn(place + "_USE_ENV")) {

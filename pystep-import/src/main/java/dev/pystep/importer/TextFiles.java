@@ -48,7 +48,7 @@ record TextFiles(Kettle kettle, Xml saved) {
         } else if (!delimiter.isEmpty()) {
             gap("its separator " + delimiter + " is more than one character");
         }
-        requirePlain("enclosure", "\"?", "footer", "N?", "compression", "(None)?");
+        requirePlain("enclosure", "\"", "footer", "N?", "compression", "(None)?");
         return place;
     }
 
@@ -69,9 +69,9 @@ record TextFiles(Kettle kettle, Xml saved) {
         }
         Map<String, Object> place = place(path);
         requirePlain(
-                "include_filename|include|rownum|accept_filenames|error_ignored",
+                "include_filename|include|rownum|accept_filenames|error_ignored|line_wrapped|layout_paged",
                 "N?",
-                "rownum_field|filename_field|escapechar",
+                "rownum_field|filename_field|escapechar|\\w+FieldName",
                 "",
                 "limit",
                 "0?",
@@ -92,9 +92,18 @@ record TextFiles(Kettle kettle, Xml saved) {
         Optional.of(saved.text("encoding"))
                 .filter(name -> !name.isEmpty())
                 .ifPresent(name -> place.put("encoding", name));
-        boolean hasHeader = !saved.text("header").equals("N");
+        // Kettle takes fields by their place, whatever the header says.
+        List<String> names = saved.texts("fields/field/name");
+        boolean skips = !saved.text("header").equals("N");
+        boolean hasHeader = skips
+                && (names.isEmpty()
+                        || kettle.firstLine(path)
+                                .replace("\"", "")
+                                .equals(String.join(
+                                        place.getOrDefault("delimiter", ",").toString(), names)));
         if (!hasHeader) {
             place.put("header", false);
+            place.put("skip", skips ? 1 : 0);
         }
         Map<String, String> types = new LinkedHashMap<>();
         List<String> renamed = new ArrayList<>();
@@ -108,13 +117,13 @@ record TextFiles(Kettle kettle, Xml saved) {
         shared.forEach((key, values) -> {
             if (values.size() > 1) {
                 gap("its fields differ in their `" + key + "`: " + new TreeSet<>(values));
-            } else if (!values.contains("") && !values.contains(".")) {
+            } else if (!values.contains("")) {
                 place.put(key, values.iterator().next());
             }
         });
         place.put("types", types.isEmpty() ? Map.of("*", "string") : types);
         String name = kettle.draft.addInput(saved.text("name"), place);
-        return hasHeader
+        return hasHeader || names.isEmpty()
                 ? name
                 : kettle.draft
                         .addStep(name + " named")
@@ -139,7 +148,7 @@ record TextFiles(Kettle kettle, Xml saved) {
         }
         if (type.matches("Number|BigNumber")) {
             shared.computeIfAbsent("decimal_separator", unused -> new HashSet<>())
-                    .add(field.text("decimal").equals(",") ? "," : ".");
+                    .add(field.text("decimal").equals(",") ? "," : "");
             return type.equals("Number")
                     ? "double"
                     : "decimal(38,"
@@ -172,6 +181,10 @@ record TextFiles(Kettle kettle, Xml saved) {
                 "0?",
                 "fields/field/nullif",
                 "",
+                "endedLine",
+                "",
+                "fields/field/decimal",
+                "\\.?",
                 "fields/field/trim_type",
                 "(none)?");
         if (saved.texts("fields/field/format").stream().anyMatch(mask -> !mask.isEmpty())) {

@@ -14,6 +14,7 @@ _REFERENCE = re.compile(r"\$\{([^{}\n]+)}")
 # What stands for a reference while the script is parsed: a name that holds its number.
 _MARK = re.compile(r"pystep_param_(\d+)_")
 _ALWAYS_THERE = {*dir(builtins), "params", "resources", "__file__"}
+_CONSUMERS = {*"all any dict join list max min set sorted sum tuple".split()}
 _GONE = {"has_key", "iteritems", "iterkeys", "itervalues"}
 
 
@@ -37,6 +38,10 @@ def process(script: dict[str, Any]) -> dict[str, Any]:
         review["gaps"] += [f"${{{name}}} is still to be made a param" for name in names]
         return review
     gaps = [f"${{{name}}} stands where no param can" for name in converter.left]
+    if converter.used and "params" in _bound(tree):
+        gaps.append("the script's own `params` hides those that stand for its ${...}: rename it")
+    if script["has_variables"]:
+        gaps += [f"{each} is still to be made a param" for each in re.findall(r"%%\w+%%", code)]
     gaps += _undefined(tree, table, {*script["given"]}, script["outputs"])
     gaps += _python_2(tree) if script["is_python_2"] else []
     if not script["has_variables"] and "params" in _globals_read(table):
@@ -128,6 +133,12 @@ def _global_symbols(table: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
         yield from _global_symbols(child)
 
 
+def _bound(tree: ast.Module) -> set[str]:
+    nodes: list[Any] = list(ast.walk(tree))
+    names = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    return names | {n.arg for n in nodes if isinstance(n, ast.arg)}
+
+
 def _globals_read(table: symtable.SymbolTable) -> set[str]:
     return {each.get_name() for each in _global_symbols(table) if each.is_referenced()}
 
@@ -177,11 +188,19 @@ def _python_2(tree: ast.Module) -> Iterator[str]:
     """What is valid in both, and does not mean the same."""
     nodes: list[Any] = list(ast.walk(tree))
     divides_anew = any(isinstance(node, ast.alias) and node.name == "division" for node in nodes)
+    # There, a list and an iterator come to the same.
+    looped = {getattr(node, "iter", None) for node in nodes}
+    for node in (node for node in nodes if isinstance(node, ast.Call)):
+        if getattr(node.func, "id", getattr(node.func, "attr", "")) in _CONSUMERS:
+            looped.update(node.args)
     for node in nodes:
-        if isinstance(node, (ast.BinOp, ast.AugAssign)) and isinstance(node.op, ast.Div):
+        called = getattr(node.func, "id", "") if isinstance(node, ast.Call) else ""
+        if called in ("map", "filter", "zip") and node not in looped:
+            yield f"line {node.lineno} uses `{called}`: in Python 2, that gives a list"
+        elif isinstance(node, (ast.BinOp, ast.AugAssign)) and isinstance(node.op, ast.Div):
             if not (divides_anew or _is_float(node if isinstance(node, ast.BinOp) else node.value)):
                 yield f"line {node.lineno} has a division: in Python 2, that of integers is //"
         elif isinstance(node, ast.Attribute) and node.attr in _GONE:
             yield f"line {node.lineno} uses `{node.attr}`, which is Python 2"
-        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "round":
+        elif called == "round":
             yield f"line {node.lineno} uses `round`: in Python 2, halves go away from zero"
