@@ -258,3 +258,82 @@ def test_another_minor_version_of_python_is_refused(monkeypatch):
     ):
         patch.setattr(sys, "version_info", (3, 1))
         pystep.Context(api, {}, None)
+
+
+def test_a_source_that_has_changed_does_not_speak_for_its_function(marks, monkeypatch):
+    Path("own_edited.py").write_text("def f(row):\n    row['id']\n    return row\n")
+    monkeypatch.syspath_prepend(Path.cwd())
+    import own_edited
+
+    Path("own_edited.py").write_text("def f(row):\n    return row['id']\n")
+    result = marks.head(1).map_row(own_edited.f)
+    assert rows(result) == [[1, "a", 3]]
+    assert "cannot be found" in result.stats["notes"][0]
+
+
+def test_a_module_and_its_functions_share_their_globals(marks, monkeypatch):
+    Path("own_kit").mkdir()
+    Path("own_kit/__init__.py").write_text("N = 0\ndef step():\n    global N\n    N += 1")
+    Path("own_kit/late.py").write_text("BASE = 100")
+    Path("own_kit/use.py").write_text(
+        "import own_kit\ndef f(row):\n    from . import late\n"
+        "    own_kit.step()\n    return [late.BASE + own_kit.N]"
+    )
+    monkeypatch.syspath_prepend(Path.cwd())
+    import own_kit.use
+
+    result = marks.head(2).map_row(own_kit.use.f, returns={"n": numpy.int64})
+    assert rows(result) == [[101], [102]]
+    assert result.stats["notes"]
+
+
+@MODES
+def test_a_list_of_nulls_is_a_row(marks, mode):
+    async def mark(row):
+        return [row["mark"]]
+
+    assert rows(marks.head(3).map_row(mark, mode, returns={"m": int})) == [[3], [1], [None]]
+
+
+@MODES
+def test_a_new_key_reads_back_as_from_a_series(marks, mode):
+    def day(row):
+        row["due"] = dt.datetime(2024, 1, row["id"])
+        return [row["due"].day_name() if row["id"] else later]
+
+    assert rows(marks.head(1).map_row(day, mode, returns={"day": str})) == [["Monday"]]
+    later = None
+
+
+def test_json_that_a_partition_passes_on_keeps_its_text():
+    texts = ['{"a": 0.12345678901234567890123}', "null", "1e400", "[1.10]"]
+    table = DataFrame(query=f"select unnest({texts})::json as j")
+    result = table.map_partition(lambda chunks: chunks.read())
+    assert result.to_arrow()["j"].to_pylist() == texts
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [dt.date(2020, 1, 1), dt.datetime(2020, 1, 1, 12)],
+        [dt.datetime(2020, 1, 1), dt.datetime(2020, 1, 1, tzinfo=dt.timezone.utc)],
+        [[dt.time(1, tzinfo=dt.timezone.utc)]],
+        [pandas.Period("2020-01")],
+        ["a", b"b"],
+    ],
+)
+def test_a_column_that_a_table_would_change_is_refused(values):
+    with pytest.raises(ValueError, match="the column 'x'"):
+        copy_to_sql(pandas.DataFrame({"x": values}), "changed")
+
+
+def test_a_name_means_one_table_however_it_is_spelt():
+    table = copy_to_sql(pandas.DataFrame({"none": [None], "s": [1]}), "É")
+    copy_to_sql(pandas.DataFrame({"none": ["x"], "s": [0]}), "É", "append", "memory")
+    with pytest.raises(ValueError, match="it exists"):
+        table.to_sql("É", schema_name="memory")
+    ordered = table.to_sql("é").map_row(lambda row: row, data_order_column="s")
+    assert rows(ordered) == [["x", 0], [None, 1]]
+    Path("file.csv").write_text("a\n1\n")
+    with pytest.raises(pystep.PystepError, match="does not exist"):
+        DataFrame(str(Path("file.csv").absolute()))

@@ -1,6 +1,7 @@
 """The client's engines, and how they and their tables end."""
 
 import contextlib
+import json
 import os
 import signal
 import subprocess
@@ -63,6 +64,25 @@ def test_ctrl_c_cancels_the_run_and_a_kill_ends_the_engine():
         assert process.stdout.readline() == "1\n"
         assert not is_alive(worker)
         assert temporary_tables()
+    assert eventually(lambda: not is_alive(engine))
+
+
+def test_ctrl_c_ends_the_query_that_a_run_reads(pg):
+    script = """
+import json, sys, time, pystep
+pystep.create_context(**json.loads(sys.argv[1]))
+slow = "select n, case when n = 500 then pg_sleep(600)::text end from generate_series(1, 5000) n"
+try:
+    pystep.DataFrame(query=slow).map_row(lambda row: row)
+except KeyboardInterrupt:
+    time.sleep(600)
+"""
+    sleeping = "select count(*) from pg_stat_activity where wait_event = 'PgSleep'"
+    with client(script, json.dumps(pg)) as process:
+        assert eventually(lambda: postgres.sql(pg, sleeping) == "1")
+        os.killpg(process.pid, signal.SIGINT)
+        assert eventually(lambda: postgres.sql(pg, sleeping) == "0")
+        engine = engine_of(process)
     assert eventually(lambda: not is_alive(engine))
 
 

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Union
 
+import numpy
+
 from pystep._errors import InvalidArgument
 
 Columns = Union[str, Sequence[str], None]
@@ -25,6 +27,11 @@ _CLASSES: dict[Any, str] = {
     dt.datetime: "timestamp",
     dt.timedelta: "duration",
     dict: "json",
+    numpy.bool_: "boolean",
+    numpy.int32: "int32",
+    numpy.int64: "integer",
+    numpy.float32: "float32",
+    numpy.float64: "double",
 }
 
 
@@ -81,11 +88,12 @@ class Options:
         order = [
             f"{name} {direction} nulls {nulls}" for name in _columns(self.data_order_column, fields)
         ]
+        usual = {name: "string" if kind == "Null" else kind for name, kind in fields.items()}
         step = {
             "name": getattr(
                 getattr(function, "func", function), "__name__", type(function).__name__
             ),
-            "returns": dict(fields) if self.returns is None else _returns(self.returns),
+            "returns": _returns(usual if self.returns is None else self.returns),
             "positional": True,
             "printed": "rows",
             "delimiter": self.delimiter,
@@ -139,7 +147,9 @@ def _type_name(column: str, given: Any) -> str:
         return given
     if hasattr(given, "python_type"):
         return _of_sqlalchemy(column, given() if isinstance(given, type) else given)
-    remedy = "decimal(18,2)" if given is Decimal else "list<integer>"
+    remedy = (
+        "decimal(18,2)" if given is Decimal else "list<integer>" if given is list else "integer"
+    )
     _require(
         isinstance(given, type) and given in _CLASSES,
         f"The type of {column!r} cannot be {given!r}: give its name, such as {remedy!r}",

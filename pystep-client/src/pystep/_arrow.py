@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import io
 from collections.abc import Iterator
 from typing import Any
@@ -20,13 +21,38 @@ def as_arrow(frame: Any) -> pa.Table:
         if isinstance(frame, pandas.DataFrame):
             named = [name for name in frame.index.names if name is not None]
             frame = frame.reset_index(named) if named else frame
-            columns = [pa.array(column, from_pandas=True) for _, column in frame.items()]
+            columns = [_array(column) for _, column in frame.items()]
             return pa.table(columns, names=[str(name) for name in frame.columns])
         return pa.table(frame)
     except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
         raise InvalidArgument(
             f"Cannot make a table of that {type(frame).__name__}: {error}"
         ) from None
+
+
+def _array(column: pandas.Series) -> pa.Array:
+    """Refuses what pyarrow would change in silence, such as a time among dates."""
+    array = pa.array(column, from_pandas=True)
+    if getattr(array.type, "extension_name", "").startswith("pandas."):
+        raise ValueError(f"the column {column.name!r} is {column.dtype}: convert it first")
+    if column.dtype == object and not pa.types.is_string(array.type):
+        for given, got in zip(column, array.to_pylist()):
+            if not _is_same(given, got):
+                raise ValueError(f"in the column {column.name!r}, {given!r} would become {got!r}")
+    return array
+
+
+def _is_same(given: Any, got: Any) -> bool:
+    if got is None:
+        return True
+    if type(got) is dict:
+        return all(_is_same(given.get(key), value) for key, value in got.items())
+    if type(got) is list:
+        return all(map(_is_same, given, got))
+    if isinstance(given, dt.datetime) and given.tzinfo and getattr(got, "tzinfo", None):
+        # In the hour that clocks repeat, times of two zones are never equal.
+        return not got - given
+    return bool(given == got)
 
 
 def stream_of(table: pa.Table) -> Iterator[bytes]:

@@ -30,7 +30,7 @@ class DataFrame:
         query: str | None = None,
         schema_name: str | None = None,
     ) -> None:
-        if (table_name is None) == (query is None) or not isinstance(query or "", str):
+        if (table_name is None) == (query is None) or not isinstance(query or table_name, str):
             raise InvalidArgument("A DataFrame takes a table's name, or `query`")
         self._context = get_context()
         self._rows: dict[str, Any] = (
@@ -81,6 +81,8 @@ class DataFrame:
         return self._on(self._context, self._ask("copies", limit=n))
 
     def to_arrow(self, num_rows: int | None = None) -> pa.Table:
+        if num_rows is not None and type(num_rows) is not int:
+            raise InvalidArgument("`num_rows` must be a whole number")
         body = {"rows": self._rows, "limit": num_rows}
         with self._context._api.open("POST", self._context._at("rows"), body) as response:
             table = pa.ipc.open_stream(response.read()).read_all()

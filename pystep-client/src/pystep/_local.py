@@ -1,19 +1,23 @@
 """Calls a function in this process, between two runs in the engine.
 
-The first gives each call's argument and the second takes its results, so all conversions are the
-worker's own.
+The first gives each call's argument and the second takes its results, so values are converted by
+the worker alone.
 """
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
+import inspect
 import io
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pandas
 
+from pystep._errors import PystepError
 from pystep._pickling import Pickler
 
 
@@ -69,6 +73,11 @@ def _taken(printed: io.StringIO) -> str:
     return text
 
 
+def _yields(results: Generator[Any, Any, Any]) -> Iterator[Any]:
+    if (yield from results) is not None:
+        raise PystepError("The function both yields and returns a value: yield that one too")
+
+
 def called(
     function: Callable[[Any], Any], arguments: Iterable[bytes], chunk_size: int
 ) -> list[tuple[str, Any]]:
@@ -84,9 +93,14 @@ def called(
         }
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             result = function(given if given.ndim == 1 else _Chunks(given, chunk_size))
+            if inspect.iscoroutine(result):
+                # A notebook's own thread has a loop running.
+                with ThreadPoolExecutor(1) as thread:
+                    result = thread.submit(asyncio.run, result).result()
             if isinstance(result, Iterator):
                 result = [
-                    (_taken(printed), _ResultPickler(fields).pickled(each)) for each in result
+                    (_taken(printed), _ResultPickler(fields).pickled(each))
+                    for each in (_yields(result) if inspect.isgenerator(result) else result)
                 ]
             else:
                 result = _ResultPickler(fields).pickled(result)

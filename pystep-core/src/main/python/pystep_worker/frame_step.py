@@ -22,7 +22,7 @@ from pystep_worker.process import Stopped
 from pystep_worker.records import Kept, Table
 from pystep_worker.script import Script
 from pystep_worker.step import Step
-from pystep_worker.values import plain
+from pystep_worker.values import JsonText, plain
 from pystep_worker.watch import Watch
 
 _MOST_ROWS = 65_536
@@ -243,5 +243,7 @@ class FrameStep(Step):
 
 
 def _copied(column: Any) -> Any:
+    if type(column) is list:
+        return [each if type(each) is JsonText else plain(each) for each in column]
     # Arrow's arrays cannot change, and have no such method.
-    return plain(column) if type(column) is list else getattr(column, "copy", lambda: column)()
+    return getattr(column, "copy", lambda: column)()

@@ -9,8 +9,8 @@ from typing import Any
 
 from pystep_worker.types import Misfits, Type, View, type_of
 from pystep_worker.types.base import convert_each
-from pystep_worker.types.textual import String, as_json
-from pystep_worker.values import Unreadable, plain, same
+from pystep_worker.types.textual import Json, String, as_json
+from pystep_worker.values import JsonText, Unreadable, plain, same
 
 
 class InputField:
@@ -95,6 +95,16 @@ class Batch:
                 self.stored(name), self.count
             )
         values: list[Any] = self.cache[name, "exact"]
+        return values
+
+    def verbatim(self, name: str) -> list[Any]:
+        """The exact values, for an output and not for a script."""
+        if type(self.fields[name].faithful) is not Json:
+            return self.exact(name)
+        if (name, "verbatim") not in self.cache:
+            texts = String("json").decode(self.stored(name), self.count)
+            self.cache[name, "verbatim"] = [JsonText(t) if type(t) is str else t for t in texts]
+        values: list[Any] = self.cache[name, "verbatim"]
         return values
 
     def unchanged(self, name: str, values: list[Any], rows: Sequence[int]) -> bool | list[bool]:

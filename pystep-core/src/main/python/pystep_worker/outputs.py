@@ -15,7 +15,7 @@ from pystep_worker.records import Kept, Table
 from pystep_worker.shapes import Shape
 from pystep_worker.types import Type, View, type_of
 from pystep_worker.types.layout import pack_bits
-from pystep_worker.values import SCALARS, plain
+from pystep_worker.values import SCALARS, JsonText, plain
 
 # What a RESULT says of each field.
 _NEW, _KEPT, _MIXED = b"n", b"k", b"m"
@@ -120,6 +120,8 @@ class Drafted(Output):
         for name, column in table.columns.items():
             values = None if column is None else as_list(column)
             seen = new = columns[name] = values and self._plain(name, values, table.rows, misfits)
+            if values and new and new is not values:
+                columns[name] = [v if type(v) is JsonText else p for v, p in zip(values, new)]
             if new is None or name in table.partial:
                 before = batch.pristine(name, table.rows)
                 seen = [b if v is Kept else v for v, b in zip(new or before, before)]

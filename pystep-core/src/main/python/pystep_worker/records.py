@@ -15,6 +15,8 @@ from pystep_worker.inputs import Batch
 from pystep_worker.structures import Structure
 from pystep_worker.values import plain
 
+PRINTED_ARE_ROWS = ". Printed lines are results too: print anything else to sys.stderr"
+
 
 class Kept:
     """As a value in a column of results: the input row's own value."""
@@ -100,6 +102,7 @@ class Records:
         self._inputs = [field["name"] for field in step["input"]]
         self._dropped = frozenset(step["drop"])
         self._positional = step["positional"]
+        self._printed = step["printed"]
         self._adds = step["declared"] == "adds"
         self._declared: list[str] | None = step["names"] if step["declared"] else None
         named = frozenset(self._declared or ())
@@ -191,7 +194,10 @@ class Records:
         for names in orders:
             if len(names) == len(record):
                 return dict(zip(names, record))
-        raise Misfit(f"the result has {len(record)} values for the fields {show(orders[0])}")
+        raise Misfit(
+            f"the result has {len(record)} values for the fields {show(orders[0])}"
+            + (PRINTED_ARE_ROWS if self._printed else "")
+        )
 
     def _check(self, record: dict[Any, Any], rows: Sequence[int]) -> None:
         """Checks the keys that the results of these rows have."""

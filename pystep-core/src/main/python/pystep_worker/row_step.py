@@ -57,6 +57,9 @@ class RowStep(Step):
         if script.coroutine and not step["printed"]:
             self._load_overlap(script.coroutine)
         by_key = script.use_by_key() if step["as"] == "series" else None
+        # A Series converts the value of a key that it did not have.
+        if by_key and not (by_key.written & by_key.read) <= set(self._names):
+            by_key = None
         if by_key and not by_key.passes_row and by_key.keys <= set(used):
             used = [name for name in used if name in by_key.keys]
         unpacked = None

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ast
 import base64
+import contextlib
 import copy
 import linecache
 import pickle
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -17,6 +19,7 @@ from pystep_worker.analysis.independence import why_sequential
 from pystep_worker.analysis.module import FUNCTIONS, Module
 
 _ENTRY = "the function"
+_FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
 
 class _Unjudged(Exception):
@@ -99,7 +102,9 @@ class _StandIn:
         double.__defaults__, double.__kwdefaults__ = function.__defaults__, function.__kwdefaults__
         vars(double).update(vars(function))
         for variable, cell in zip(code.co_freevars, function.__closure__ or ()):
-            self._bind(variable, cell.cell_contents)
+            # A variable that has no value yet.
+            with contextlib.suppress(ValueError):
+                self._bind(variable, cell.cell_contents)
         for used in sorted(set(_names(code)) & function.__globals__.keys()):
             self._bind(used, function.__globals__[used])
 
@@ -107,18 +112,36 @@ class _StandIn:
 def _definitions(code: CodeType, sources: dict[str, str]) -> list[Any]:
     """Several if one line has several lambdas; none if the file has changed since it was run."""
     try:
-        nodes: Any = ast.walk(ast.parse(sources.get(code.co_filename, "")))
+        tree = ast.parse(sources.get(code.co_filename, ""))
+        # A notebook compiles each statement on its own, which can give other bytecode.
+        alone = (each for each in tree.body if (each.end_lineno or 0) >= code.co_firstlineno)
+        parts = tree, ast.Module(list(islice(alone, 1)), [])
+        if not any(_holds(compile(part, "", "exec", _FLAGS, True), code) for part in parts):
+            return []
     except SyntaxError:
         return []
     return [
         node
-        for node in nodes
+        for node in ast.walk(tree)
         if isinstance(node, FUNCTIONS)
         and getattr(node, "name", "<lambda>") == code.co_name
         and min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
         == code.co_firstlineno
-        and all(part in ast.unparse(node) for part in _names(code))
     ]
+
+
+def _holds(outer: CodeType, code: CodeType) -> bool:
+    inner = (each for each in outer.co_consts if isinstance(each, CodeType))
+    return any(
+        (each.co_firstlineno == code.co_firstlineno and _gist(each) == _gist(code))
+        or _holds(each, code)
+        for each in inner
+    )
+
+
+def _gist(code: CodeType) -> list[Any]:
+    constants = (_gist(each) if isinstance(each, CodeType) else each for each in code.co_consts)
+    return [code.co_code, code.co_names, code.co_varnames, code.co_freevars, *constants]
 
 
 def _names(code: CodeType) -> Iterator[str]:

@@ -10,9 +10,10 @@ from pystep_worker.errors import Misfit
 from pystep_worker.frames import needs
 from pystep_worker.frames.blocks import blocks
 from pystep_worker.frames.columns import is_missing
-from pystep_worker.values import SCALARS
+from pystep_worker.values import SCALARS, Unreadable
 
 Function = Callable[..., Any]
+_READABLE = SCALARS - {Unreadable}
 
 
 def _maker(names: list[str]) -> Function:
@@ -58,17 +59,14 @@ def on_series(function: Function, mode: str, by_key: bool = False) -> Function:
         if type(result) in (dict, list):
             values = result.values() if type(result) is dict else result
             # The usual result: one row of plain values, and no NaN.
-            if (
-                SCALARS.issuperset(map(type, values))
-                and all(map(eq, values, values))
-                and any(values)
-            ):
+            if values and _READABLE.issuperset(map(type, values)) and all(map(eq, values, values)):
                 return [result.copy()]
         results = [each for block in blocks(result, keep_nan=True) for each in block.records()]
         for record in results:
             for key in record if type(record) is dict else range(len(record)):
                 # In a pandas result NaN means null, unless it is the one that came in.
-                if is_missing(record[key]) and record[key] is not row.get(key):  # type: ignore[arg-type]
+                own = [row.get(key)] if type(key) is str else row.values()
+                if is_missing(record[key]) and not any(record[key] is each for each in own):
                     record[key] = None
         return results
 

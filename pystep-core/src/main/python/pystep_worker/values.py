@@ -5,6 +5,7 @@ from __future__ import annotations
 import copyreg
 import enum
 import io
+import json
 import numbers
 import os
 import sys
@@ -137,6 +138,16 @@ def weight(value: Any, depth: int = 0) -> int:
     return 16 + stride * sum(weight(each, depth + 1) for each in items[::stride])
 
 
+class JsonText:
+    """An input's JSON value on its way out, whose digits and `null` parsing would lose."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __repr__(self) -> str:
+        return self.text
+
+
 def plain(value: Any, depth: int = 0) -> Any:
     """A private copy of a value, made only of SCALARS, lists and dicts."""
     cls = type(value)
@@ -168,6 +179,8 @@ def _key(key: Any) -> Any:
 def _simpler(value: Any) -> Any:
     """One step from an object towards a plain value."""
     library = type(value).__module__.partition(".")[0]
+    if type(value) is JsonText:
+        return json.loads(value.text)
     if library == "numpy":
         return _from_numpy(value)
     if library == "pandas":

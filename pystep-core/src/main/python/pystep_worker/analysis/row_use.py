@@ -31,6 +31,7 @@ class RowUse:
         self.row = row
         self.keys: set[str] = set()
         self.written: set[str] = set()
+        self.read: set[str] = set()
         #: Whether every result is the row, or starts as a copy of it.
         self.passes_row = False
 
@@ -74,8 +75,11 @@ class RowUse:
         key = text_constant(_key_of(row, parent, module.parents.get(parent)))
         if key is not None:
             self.keys.add(key)
-            if isinstance(getattr(parent, "ctx", None), ast.Store):
+            is_store = isinstance(getattr(parent, "ctx", None), ast.Store)
+            if is_store:
                 self.written.add(key)
+            if not is_store or isinstance(module.parents.get(parent), ast.AugAssign):
+                self.read.add(key)
         return key is not None
 
 

@@ -66,7 +66,7 @@ def blocks(result: Any, keep_nan: bool = False, nested: bool = False) -> Iterato
         yield Block(None, list(map(plain, table.T)), len(table), is_frame=True)
     elif library and hasattr(result, "columns"):
         yield frame_block(result)
-    elif isinstance(result, (list, tuple)) and (nested or is_row(result)):
+    elif isinstance(result, (list, tuple)) and (nested or is_row(result) or _are_nulls(result)):
         yield _row(None, list(result))
     elif isinstance(result, Iterable) and not isinstance(result, (str, bytes)) and not nested:
         for each in without_return(result) if isinstance(result, GeneratorType) else result:
@@ -80,6 +80,10 @@ def is_row(items: Any) -> bool:
         each is not None and (type(each) in SCALARS or getattr(each, "ndim", 1) == 0)
         for each in items
     )
+
+
+def _are_nulls(items: Any) -> bool:
+    return bool(items) and all(each is None for each in items)
 
 
 def _row(labels: list[Any] | None, values: list[Any]) -> Block:

@@ -35,7 +35,7 @@ class Given:
 
     def exact(self, name: str) -> list[Any]:
         """As the input has them, whatever `cast` and `decimals` say."""
-        return self._joined(lambda batch: batch.exact(name))
+        return self._joined(lambda batch: batch.verbatim(name))
 
     def arrow(self, name: str) -> Any:
         chunks = [arrow_of(batch, name)[start:end] for batch, start, end in self.segments]

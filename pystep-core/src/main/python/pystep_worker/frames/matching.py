@@ -6,6 +6,7 @@ from typing import Any
 
 from pystep_worker.errors import Misfit, nearest, show
 from pystep_worker.frames.blocks import Block, check_distinct
+from pystep_worker.records import PRINTED_ARE_ROWS
 
 
 class Matcher:
@@ -60,6 +61,7 @@ class Matcher:
                 return names
         raise Misfit(
             f"the result has {width} columns for the fields {show(self._declared or self._whole)}"
+            + (PRINTED_ARE_ROWS if self._step["printed"] else "")
         )
 
     def _declared_of(self, found: dict[str, int | None], is_frame: bool) -> dict[str, int | None]:

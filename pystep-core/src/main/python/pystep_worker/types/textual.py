@@ -12,9 +12,9 @@ from typing import Any
 from uuid import UUID
 
 from pystep_worker.errors import MAX_VALUE_BYTES, Misfit, show
-from pystep_worker.types.base import Scalar
+from pystep_worker.types.base import Misfits, Scalar, convert_each
 from pystep_worker.types.layout import Blobs, Blocks, Text
-from pystep_worker.values import Unreadable, why_unreadable
+from pystep_worker.values import JsonText, Unreadable, why_unreadable
 
 _TOO_LARGE = f"a value may have at most {MAX_VALUE_BYTES >> 20} MiB"
 
@@ -104,6 +104,13 @@ class Json(String):
 
     def store(self, value: Any) -> str:
         return self.checked(as_json(value))
+
+    def encode(self, values: Sequence[Any], parts: list[bytes]) -> Misfits:
+        misfits: Misfits = {}
+        stored = convert_each(values, self.store, misfits, keep=JsonText)
+        stored = [each.text if type(each) is JsonText else each for each in stored]
+        parts += self._write(stored, None in stored)
+        return misfits
 
 
 class Numeric(String):

@@ -88,6 +88,12 @@ public final class Run implements AutoCloseable {
                 sources.put(name, open(input.getValue(), forLookUps ? Long.MAX_VALUE : rows, standardInput, duck));
             }
         }
+        // A join or a look-up in a cut input finds less than in a run.
+        sources.forEach((name, source) -> {
+            if (sources.size() > 1 && source.rows() == rows) {
+                listener.opened(source.label(), List.of("only its first " + rows + " rows are used"));
+            }
+        });
         return new Flow(pipeline, sources, python, duck, outputs, listener);
     }
 
@@ -203,7 +209,7 @@ public final class Run implements AutoCloseable {
     @Override
     public void close() {
         outputs.close();
-        Optional.ofNullable(database).ifPresent(Duck::cancel);
+        Optional.ofNullable(database).ifPresent(duck -> duck.queries().cancel());
         python.close();
         folder.close();
         Optional.ofNullable(downloads).ifPresent(TempFolder::close);

@@ -1,6 +1,5 @@
 package dev.pystep.server;
 
-import dev.pystep.PythonRuntime;
 import dev.pystep.internal.TempFolder;
 import dev.pystep.pipeline.Secrets;
 import dev.pystep.pipeline.databases.Database;
@@ -37,7 +36,7 @@ final class Session implements AutoCloseable {
 
     final Secrets secrets = new Secrets();
     private final Map<String, Source> temporaries = new ConcurrentHashMap<>();
-    private final Set<PythonRuntime> runtimes = ConcurrentHashMap.newKeySet();
+    private final Set<Runnable> cancels = ConcurrentHashMap.newKeySet();
     private final TempFolder folder = TempFolder.create();
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     final Store store;
@@ -82,7 +81,14 @@ final class Session implements AutoCloseable {
     }
 
     Source read(Rows rows, long most, Duck duck) throws IOException {
-        return rows.temporary != null ? temporary(rows.temporary).first(most) : store.read(relation(rows), most, duck);
+        Runnable release = hold(duck.queries()::cancel);
+        try {
+            return rows.temporary != null
+                    ? temporary(rows.temporary).first(most)
+                    : store.read(relation(rows), most, duck);
+        } finally {
+            release.run();
+        }
     }
 
     long count(Rows rows) {
@@ -112,10 +118,10 @@ final class Session implements AutoCloseable {
         }
     }
 
-    /** Ends these workers with the context, unless they are let go before. */
-    Runnable hold(PythonRuntime runtime) {
-        runtimes.add(runtime);
-        return () -> runtimes.remove(runtime);
+    /** Runs this when the context ends, unless it is let go before. */
+    Runnable hold(Runnable cancel) {
+        cancels.add(cancel);
+        return () -> cancels.remove(cancel);
     }
 
     void awaitEnd() {
@@ -124,7 +130,7 @@ final class Session implements AutoCloseable {
 
     @Override
     public void close() {
-        runtimes.forEach(PythonRuntime::close);
+        cancels.forEach(Runnable::run);
         folder.close();
         ended.complete(null);
     }

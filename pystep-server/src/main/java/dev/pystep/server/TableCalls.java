@@ -196,7 +196,8 @@ final class TableCalls implements AutoCloseable {
             try (Scratch scratch = Scratch.create();
                     PythonRuntime python = PythonRuntime.start(running)) {
                 running.onCancel(python::close);
-                Runnable release = session.hold(python);
+                running.onCancel(scratch.duck().queries()::cancel);
+                Runnable release = session.hold(python::close);
                 try {
                     python.check(step.python());
                     return Map.of(

@@ -28,7 +28,7 @@ public final class DatabaseInput {
     /** At most so many rows. */
     public static Source open(Database database, String label, long most, Duck duck) throws IOException {
         try (Connection connection = database.login().connect(true);
-                Statement statement = connection.createStatement()) {
+                Statement statement = duck.queries().watch(connection.createStatement())) {
             statement.setFetchSize(1000);
             statement.setMaxRows(most < Integer.MAX_VALUE ? (int) Math.max(1, most) : 0);
             String query = database.query() != null
@@ -61,6 +61,7 @@ public final class DatabaseInput {
         try (RowFile file = new RowFile(duck.newFile(), new Schema(fields), duck.allocator())) {
             @Nullable Object[] row = new Object[fields.size()];
             for (long number = 1; rows.next(); number++) {
+                duck.queries().requireGoingOn();
                 for (int i = 0; i < row.length; i++) {
                     try {
                         row[i] = loose.get(i) == null

@@ -47,27 +47,28 @@ public final class Duck implements AutoCloseable {
     private final BufferAllocator allocator;
     private final @Nullable Path file;
     private @Nullable DuckDBConnection database;
-    private volatile @Nullable Statement running;
+    private final Queries queries;
     private final AtomicInteger files = new AtomicInteger();
 
     /** The folder and the allocator must outlive this. */
     public Duck(TempFolder folder, BufferAllocator allocator) {
-        this(folder, allocator, null);
+        this(folder, allocator, null, new Queries());
     }
 
     /** With its tables in this file, if there is one. */
-    Duck(TempFolder folder, BufferAllocator allocator, @Nullable Path file) {
+    Duck(TempFolder folder, BufferAllocator allocator, @Nullable Path file, Queries queries) {
         if (file != null && file.toString().contains(";")) {
             throw PystepException.invalid("The path of a DuckDB file cannot have a semicolon: " + file);
         }
         this.file = file;
+        this.queries = queries;
         this.folder = folder;
         this.allocator = allocator;
     }
 
     /** The same database for rows of another allocator. It is not to be closed. */
-    Duck using(BufferAllocator other) {
-        Duck view = new Duck(folder, other, file);
+    Duck using(BufferAllocator other, Queries theirs) {
+        Duck view = new Duck(folder, other, file, theirs);
         view.database = database();
         return view;
     }
@@ -132,23 +133,9 @@ public final class Duck implements AutoCloseable {
         }
     }
 
-    /** A statement that {@link #cancel} ends. */
-    Statement cancellable(Connection connection) throws SQLException {
-        Statement statement = connection.createStatement();
-        running = statement;
-        return statement;
-    }
-
-    /** Ends a user's query that is running. Any thread may call this. */
-    public void cancel() {
-        try {
-            Statement statement = running;
-            if (statement != null) {
-                statement.cancel();
-            }
-        } catch (SQLException e) {
-            // It has ended.
-        }
+    /** Those of the work that this serves, in any database. */
+    public Queries queries() {
+        return queries;
     }
 
     /** A name for a table that lasts until the run ends. */
@@ -175,7 +162,7 @@ public final class Duck implements AutoCloseable {
     /** A small result, each value as JDBC gives it. */
     List<List<Object>> fetch(String query) throws SQLException {
         try (DuckDBConnection connection = database().duplicate();
-                Statement statement = connection.createStatement()) {
+                Statement statement = queries.watch(connection.createStatement())) {
             // A query that streams fails with "Invalid result set", whatever the cause.
             statement.execute("create temp table pystep_fetched as " + query);
             ResultSet result = statement.executeQuery("from pystep_fetched");
@@ -194,7 +181,7 @@ public final class Duck implements AutoCloseable {
     Rows stream(String query) throws SQLException {
         DuckDBConnection connection = database().duplicate();
         try {
-            PreparedStatement statement = connection.prepareStatement(query);
+            PreparedStatement statement = queries.watch(connection.prepareStatement(query));
             DuckDBResultSet result = (DuckDBResultSet) statement.executeQuery();
             return new Rows((ArrowReader) result.arrowExportStream(allocator, BATCH_ROWS), connection);
         } catch (SQLException | RuntimeException e) {

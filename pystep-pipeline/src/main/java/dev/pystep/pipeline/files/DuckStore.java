@@ -13,6 +13,8 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.NullVector;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
@@ -31,7 +33,7 @@ public final class DuckStore implements Store, AutoCloseable {
 
     /** The file is made if it is missing. With none, the tables last until this is closed. */
     public DuckStore(@Nullable Path file) {
-        duck = new Duck(folder, allocator, file);
+        duck = new Duck(folder, allocator, file, new Queries());
         try {
             duck.start();
         } catch (PystepException e) {
@@ -54,6 +56,10 @@ public final class DuckStore implements Store, AutoCloseable {
     public Source read(Relation relation, long most, Duck scratch) throws IOException {
         String label = relation.label();
         try {
+            // DuckDB would take a name that no table has for a file's.
+            if (!relation.table().isEmpty() && commentOf(relation.table()) == null) {
+                throw Source.unreadable(label, "it does not exist", null);
+            }
             Source all = Sql.typed(
                     label,
                     query(relation),
@@ -65,7 +71,7 @@ public final class DuckStore implements Store, AutoCloseable {
                     .toList();
             try (ArrowReader rows = new Source(
                             label, "from (" + all.query() + ") limit " + most, Source.UNCOUNTED, hints, List.of())
-                    .read(duck.using(scratch.allocator()))) {
+                    .read(duck.using(scratch.allocator(), scratch.queries()))) {
                 return RowFile.of(rows, label, scratch.newFile(), scratch.allocator());
             }
         } catch (SQLException e) {
@@ -75,12 +81,20 @@ public final class DuckStore implements Store, AutoCloseable {
 
     /** The comment of the table or view; null if there is none of that name. */
     private @Nullable String commentOf(List<String> table) throws SQLException {
+        String schema = table.size() > 1 ? table.get(0) : "main";
+        // The database's name stands for its schema `main`.
         List<List<Object>> found = duck.fetch(
-                "select coalesce(table_comment, '') from information_schema.tables where lower(table_name) = lower("
-                        + Duck.literal(table.get(table.size() - 1)) + ") and lower(table_schema) = lower("
-                        + Duck.literal(table.size() > 1 ? table.get(0) : "main")
-                        + ") and table_catalog = current_database()");
+                "select coalesce(table_comment, '') from information_schema.tables where table_catalog = current_database() and "
+                        + isNamed("table_name", table.get(table.size() - 1)) + " and ("
+                        + isNamed("table_schema", schema) + " or table_schema = 'main' and "
+                        + isNamed("table_catalog", schema) + ")");
         return found.isEmpty() ? null : (String) found.get(0).get(0);
+    }
+
+    /** DuckDB ignores the case of ASCII letters only. */
+    private static String isNamed(String column, String name) {
+        String folded = "translate(%s, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', 'abcdefghijklmnopqrstuvwxyz')";
+        return folded.formatted(column) + " = " + folded.formatted(Duck.literal(name));
     }
 
     private Map<String, Field> hintsOf(List<String> table) throws SQLException {
@@ -110,8 +124,13 @@ public final class DuckStore implements Store, AutoCloseable {
         if (fields.isEmpty()) {
             throw Sink.unwritable(place, "there are no fields", null);
         }
-        Duck theirs = duck.using(rows.getVectorSchemaRoot().getVector(0).getAllocator());
-        String columns = "select " + fields.stream().map(Sql::forQuery).collect(Collectors.joining(", ")) + " from (";
+        Duck theirs = duck.using(
+                rows.getVectorSchemaRoot().getFieldVectors().stream()
+                        .filter(vector -> !(vector instanceof NullVector))
+                        .findAny()
+                        .map(FieldVector::getAllocator)
+                        .orElse(allocator),
+                duck.queries());
         try {
             boolean exists = commentOf(table) != null;
             if (exists && ifExists == IfExists.FAIL) {
@@ -120,21 +139,34 @@ public final class DuckStore implements Store, AutoCloseable {
             }
             if (exists && ifExists == IfExists.APPEND) {
                 requireSameTypes(fields, table, place);
+                String columns = fields.stream().map(Sql::forQuery).collect(Collectors.joining(", "));
                 Sink.run(
                         rows,
                         place,
-                        from -> "insert into " + quoted(table) + " by name " + columns + from + ")",
+                        from -> "insert into " + quoted(table) + " by name select " + columns + " from (" + from + ")",
                         theirs);
                 return;
             }
-            String comment = ArrowFooter.encode(fields)
+            // A column of nothing but nulls becomes text, as in a file.
+            List<Field> typed = fields.stream()
+                    .map(field -> field.getType() instanceof ArrowType.Null
+                            ? FieldTypes.field(field.getName(), "string")
+                            : field)
+                    .toList();
+            String created = fields.stream()
+                    .map(field -> field.getType() instanceof ArrowType.Null
+                            ? "null::varchar as " + Duck.identifier(field.getName())
+                            : Sql.forQuery(field))
+                    .collect(Collectors.joining(", "));
+            String comment = ArrowFooter.encode(typed)
                     .map(hints -> Duck.literal(HINTS + hints))
                     .orElse("null");
             Sink.run(
                     rows,
                     place,
-                    from -> "create or replace table " + quoted(table) + " as " + columns + from
-                            + "); comment on table " + quoted(table) + " is " + comment,
+                    from -> (ifExists == IfExists.REPLACE ? "create or replace table " : "create table ")
+                            + quoted(table) + " as select " + created + " from (" + from + "); comment on table "
+                            + quoted(table) + " is " + comment,
                     theirs);
         } catch (SQLException e) {
             throw Sink.unwritable(place, Duck.explain(e), e);

@@ -83,7 +83,7 @@ public record Sql(String step, String text, Map<String, Object> params) {
         try {
             return duck.withAllCores(connection -> {
                 bindParams(connection);
-                try (Statement statement = duck.cancellable(connection)) {
+                try (Statement statement = duck.queries().watch(connection.createStatement())) {
                     for (String view : views) {
                         statement.execute(view);
                     }
