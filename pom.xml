@@ -132,7 +132,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED</argLine>
+            <!-- The optimising compiler would cost the tests more than it saves. -->
+            <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
             <systemPropertyVariables>
               <junit.jupiter.execution.timeout.default>120 s</junit.jupiter.execution.timeout.default>
             </systemPropertyVariables>

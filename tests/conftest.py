@@ -17,8 +17,13 @@ ROOT = Path(__file__).resolve().parent.parent
 
 
 @pytest.fixture(autouse=True, scope="session")
-def built():
+def built(tmp_path_factory):
     subprocess.run([ROOT / "pystep", "--version"], check=True, capture_output=True)
+    # In runs as short as these, Java's optimising compiler only takes time.
+    quick = os.environ["PYSTEP_JAVA_OPTS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    settings = tmp_path_factory.mktemp("spark")
+    (settings / "spark-defaults.conf").write_text(f"spark.executor.extraJavaOptions {quick}")
+    os.environ["SPARK_CONF_DIR"] = str(settings)
 
 
 @pytest.fixture(autouse=True)

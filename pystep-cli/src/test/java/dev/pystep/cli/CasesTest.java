@@ -16,6 +16,8 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.snakeyaml.engine.v2.api.Dump;
 import org.snakeyaml.engine.v2.api.DumpSettings;
 import org.snakeyaml.engine.v2.api.Load;
@@ -33,6 +35,7 @@ import org.snakeyaml.engine.v2.common.FlowStyle;
  *   <li>{@code exit}: the status, by default 0; {@code says}: words on standard error; {@code hides}: words not there
  * </ul>
  */
+@Execution(ExecutionMode.CONCURRENT)
 class CasesTest {
     @TempDir
     Path scratch;

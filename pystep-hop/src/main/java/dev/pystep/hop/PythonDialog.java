@@ -197,7 +197,8 @@ public class PythonDialog extends BaseTransformDialog {
         new Thread(
                         () -> {
                             finding.run();
-                            display.wake();
+                            // A wake() that came just before the sleep would be lost.
+                            display.asyncExec(() -> {});
                         },
                         "pystep-get-fields")
                 .start();
