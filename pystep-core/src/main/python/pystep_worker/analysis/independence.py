@@ -63,7 +63,8 @@ class _Judge:
             self._depth(self._module.process or self._module.tree, name)
             function = self._namespace[name]
             homes = self._namespace["__name__"], "functools"
-            if callable(function) and getattr(function, "__module__", None) not in homes:
+            home = getattr(function, "__module__", type(function).__module__)
+            if callable(function) and home not in homes:
                 raise _Sequential(self._module.tree, f"takes `{name}` from another module")
         for node in self._scopes.nodes:
             in_row = self._module.function_of(node) is not None
