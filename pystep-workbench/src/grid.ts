@@ -27,15 +27,40 @@ export function shown(value: string | null): Child {
     : value;
 }
 
+/** Gives a parent just the children of these places, in order, after its first. Those that it has already stay. */
+function show(
+  parent: HTMLElement,
+  places: number[],
+  draw: (place: number) => HTMLElement,
+): Map<number, HTMLElement> {
+  const children = [...parent.children].slice(1) as HTMLElement[];
+  const had = new Map(children.map((child) => [Number(child.dataset.place), child]));
+  const now = new Map(places.map((place) => [place, had.get(place) ?? draw(place)]));
+  had.forEach((child, place) => now.has(place) || child.remove());
+  let last = parent.firstElementChild!;
+  for (const [place, child] of now) {
+    if (!had.has(place)) {
+      child.dataset.place = String(place);
+      last.after(child);
+    }
+    last = child;
+  }
+  return now;
+}
+
 /** A table that has only its visible cells in the page. */
 export class GridView {
   readonly element: HTMLElement;
-  private readonly sheet = h("div", { class: "sheet" });
+  private readonly head = h(
+    "div",
+    { role: "row", class: "head", "aria-rowindex": 1 },
+    h("div", { role: "columnheader", class: "corner" }, "Row"),
+  );
+  private readonly sheet = h("div", { class: "sheet" }, this.head);
   /** The left edge of each column, and the right one of the last. */
   private readonly edges = [NUMBERS];
   private readonly height: number;
   private cursor?: { row: number; column: number };
-  private drawn = "";
 
   /** `places` are those of the fields in the rows that these were made from; -1 for a new one. */
   constructor(
@@ -97,78 +122,75 @@ export class GridView {
   private draw(): void {
     const { scrollTop, scrollLeft, clientHeight, clientWidth } = this.element;
     const first = Math.max(0, Math.floor(scrollTop / this.height) - 4);
-    const rows = this.rows.slice(first, first + Math.ceil(clientHeight / this.height) + 8);
+    const rows = [...this.rows.keys()].slice(first, first + Math.ceil(clientHeight / this.height) + 8);
     const columns = [...this.fields.keys()].filter(
       (at) => this.edges[at + 1]! > scrollLeft - 200 && this.edges[at]! < scrollLeft + clientWidth + 200,
     );
-    const state = JSON.stringify([first, rows.length, columns, this.cursor]);
-    if (state === this.drawn) return;
-    this.drawn = state;
-    const place = (at: number): string =>
-      `left:${this.edges[at]}px;width:${this.edges[at + 1]! - this.edges[at]!}px`;
-    const isNew = (at: number): boolean => this.places?.[at] === -1;
-    const head = columns.map((at) =>
-      h(
-        "div",
-        { role: "columnheader", "aria-colindex": at + 2, style: place(at), title: this.fields[at]!.name },
-        h("b", {}, this.fields[at]!.name, isNew(at) && h("mark", {}, "new")),
-        h("small", {}, this.fields[at]!.type),
-      ),
-    );
-    const body = rows.map((row, offset) => {
-      const cells = columns.map((column) => {
-        const { field, value, was } = this.cell(row, column);
-        const isCurrent = this.cursor?.row === first + offset && this.cursor.column === column;
-        const marks = [
-          isNew(column) && "new",
-          was !== undefined && "changed",
-          isCurrent && "current",
-          /^(u?int|double|float|decimal)/.test(field.type) && "number",
-        ];
-        return h(
-          "div",
-          {
-            role: "gridcell",
-            id: isCurrent && `${this.label}-cell`,
-            "aria-colindex": column + 2,
-            class: marks.filter(Boolean).join(" "),
-            style: place(column),
-            title: was !== undefined && `Was ${was === null ? "null" : JSON.stringify(was)}`,
-            onclick: () => this.choose(first + offset, column),
-          },
-          shown(value),
-        );
-      });
-      return h(
-        "div",
-        {
-          role: "row",
-          "aria-rowindex": first + offset + 2,
-          class: row.error && "failed",
-          style: `top:${HEAD + (first + offset) * this.height}px;height:${this.height}px`,
-        },
-        h("div", { role: "rowheader", title: row.error }, String(row.number)),
-        ...(row.error && !row.cells.length
-          ? [h("div", { role: "gridcell", class: "error", title: row.error }, row.error)]
-          : cells),
-      );
+    show(this.head, columns, (column) => this.drawHeader(column));
+    show(this.sheet, rows, (row) => this.drawRow(row)).forEach((element, row) => {
+      if (!element.querySelector(".error")) show(element, columns, (column) => this.drawCell(row, column));
     });
-    this.sheet.replaceChildren(
-      h(
-        "div",
-        { role: "row", class: "head", "aria-rowindex": 1 },
-        h("div", { role: "columnheader", class: "corner" }, "Row"),
-        ...head,
-      ),
-      ...body,
-    );
     if (this.sheet.querySelector(".current"))
       this.element.setAttribute("aria-activedescendant", `${this.label}-cell`);
     else this.element.removeAttribute("aria-activedescendant");
   }
 
+  private place(column: number): string {
+    return `left:${this.edges[column]}px;width:${this.edges[column + 1]! - this.edges[column]!}px`;
+  }
+
+  private drawHeader(column: number): HTMLElement {
+    const { name, type } = this.fields[column]!;
+    return h(
+      "div",
+      { role: "columnheader", "aria-colindex": column + 2, style: this.place(column), title: name },
+      h("b", {}, name, this.places?.[column] === -1 && h("mark", {}, "new")),
+      h("small", {}, type),
+    );
+  }
+
+  private drawRow(at: number): HTMLElement {
+    const { error, number, cells } = this.rows[at]!;
+    return h(
+      "div",
+      {
+        role: "row",
+        "aria-rowindex": at + 2,
+        class: error && "failed",
+        style: `top:${HEAD + at * this.height}px;height:${this.height}px`,
+      },
+      h("div", { role: "rowheader", title: error }, String(number)),
+      error && !cells.length && h("div", { role: "gridcell", class: "error", title: error }, error),
+    );
+  }
+
+  private drawCell(row: number, column: number): HTMLElement {
+    const { field, value, was } = this.cell(this.rows[row]!, column);
+    const isCurrent = this.cursor?.row === row && this.cursor.column === column;
+    const marks = [
+      this.places?.[column] === -1 && "new",
+      was !== undefined && "changed",
+      isCurrent && "current",
+      /^(u?int|double|float|decimal)/.test(field.type) && "number",
+    ];
+    return h(
+      "div",
+      {
+        role: "gridcell",
+        id: isCurrent && `${this.label}-cell`,
+        "aria-colindex": column + 2,
+        class: marks.filter(Boolean).join(" "),
+        style: this.place(column),
+        title: was !== undefined && `Was ${was === null ? "null" : JSON.stringify(was)}`,
+        onclick: () => this.choose(row, column),
+      },
+      shown(value),
+    );
+  }
+
   private choose(row: number, column: number): void {
     this.cursor = { row, column };
+    this.sheet.replaceChildren(this.head);
     const view = this.element;
     view.scrollTop = Math.min(
       row * this.height,
