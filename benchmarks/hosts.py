@@ -15,7 +15,8 @@ class Hosts(Harness):
         jars = self.scratch / "jars"
         listing = [
             "dependency:build-classpath",
-            "-DincludeScope=provided",
+            "-DincludeScope=compile",
+            "-DexcludeGroupIds=dev.pystep,org.apache.arrow,org.codehaus.janino",
             f"-Dmdep.outputFile={jars}",
         ]
         run(["mvn", "--quiet", "-DskipTests", "-pl", "pystep-hop", "-am", "package", *listing])

@@ -101,6 +101,26 @@ class SparkStepsTest {
         }
     }
 
+    @Test
+    void largeFieldsThatAStepLeavesAloneStayWithTheirRows() {
+        Dataset<Row> input =
+                numbers(100, 1).selectExpr("repeat(string(n), 500000) as `a.b`", "n", "n as gone", "-n as last");
+        PythonStep step = PythonStep.row(
+                        "def process(row):\n  row['n'] = str(row['n'])\n  row['new'] = 1\n  return row")
+                .adds("n", "string")
+                .adds("new", "integer")
+                .drop("gone")
+                .build();
+        try (SparkResult result = SparkSteps.apply(input, step)) {
+            assertThat(result.output().columns()).containsExactly("a.b", "n", "last", "new");
+            assertThat(result.output()
+                            .where("`a.b` = repeat(n, 500000) and int(n) = -last")
+                            .count())
+                    .isEqualTo(100);
+            assertThat(result.failed().columns()).startsWith(input.columns());
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {"parse_json('1')", "interval 1 month", "array('a' collate utf8_lcase)", "make_interval(1, 1, 1)"

@@ -50,7 +50,9 @@ public final class Conversions {
         try {
             ArrowWriter writer = ArrowWriter.create(batch);
             long bytes = 0;
-            for (int count = 0; count < MOST_ROWS && bytes < MOST_BYTES && rows.hasNext(); count++) {
+            for (int count = 0;
+                    count < MOST_ROWS && bytes < MOST_BYTES && !Bypass.isFull(rows) && rows.hasNext();
+                    count++) {
                 InternalRow row = rows.next();
                 writer.write(row);
                 bytes = row instanceof UnsafeRow packed ? bytes + packed.getSizeInBytes() : writer.sizeInBytes();

@@ -7,6 +7,7 @@ import dev.pystep.PythonStep;
 import dev.pystep.SplitStep;
 import dev.pystep.StepListener;
 import dev.pystep.StepStats;
+import dev.pystep.internal.engine.FailedRows;
 import dev.pystep.spark.SparkResult;
 import java.io.IOException;
 import java.io.Serializable;
@@ -21,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -46,6 +48,12 @@ import scala.jdk.javaapi.CollectionConverters;
 public record Job(SparkSession spark, PythonStep step, Log log) {
     private static final String NUMBER = "pystep row number";
 
+    /** What the script prints as it loads, each worker will print again. */
+    private static final StepListener SILENT = new StepListener() {
+        @Override
+        public void log(String name, String line) {}
+    };
+
     public Job {
         if (!(spark instanceof org.apache.spark.sql.classic.SparkSession)) {
             throw PystepException.invalid("pystep runs in Spark's driver, and not through Spark Connect");
@@ -66,11 +74,45 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
         Map<String, List<byte[]>> lookUps = new HashMap<>();
         tables.forEach((name, table) ->
                 lookUps.put(name, new ArrayList<>(Conversions.bytesOf(table).collect())));
-        Share.Order order = order(fields, types, lookUps);
+        Share.Order order;
+        Set<String> untouched;
+        try (PythonRuntime python = PythonRuntime.start(SILENT)) {
+            // Failed rows are kept whole.
+            untouched = step.errorColumn().isPresent() ? Set.of() : Set.copyOf(python.untouchedFields(step, fields));
+            order = order(
+                    python,
+                    new Schema(fields.getFields().stream()
+                            .filter(field -> !untouched.contains(field.getName()))
+                            .toList()),
+                    types,
+                    lookUps);
+        }
+        JavaRDD<InternalRow> all =
+                Conversions.rowsOf(arranged(input, order.step().isWhole(), orderBy));
+        if (!untouched.isEmpty()) {
+            return bypassing(order, all, input.schema(), untouched);
+        }
         return run(
                 order,
-                Conversions.rowsOf(arranged(input, order.step().isWhole(), orderBy)),
+                all,
                 (given, partition, rows) -> new Share(given, partition, rows, name -> Collections.emptyIterator()));
+    }
+
+    private SparkResult bypassing(
+            Share.Order order, JavaRDD<InternalRow> input, StructType fields, Set<String> untouched) {
+        JavaRDD<InternalRow> joined = input.mapPartitionsWithIndex(
+                (partition, rows) -> {
+                    Bypass bypass = new Bypass(rows, fields, untouched);
+                    return bypass.joined(Conversions.rows(
+                            new Share(order, partition, bypass, name -> Collections.emptyIterator())::next));
+                },
+                false);
+        Schema failed = FailedRows.schemaOf(SparkTypes.toArrow(fields, "").getFields());
+        return new Result(
+                order,
+                Bypass.dataset(spark, joined, fields, untouched, outputOf(order.step())),
+                Conversions.dataset(spark, context().emptyRDD(), SparkTypes.toSpark(failed, "")),
+                null);
     }
 
     /** Each key's rows in one task, in order. Ties keep the order of the input's tasks, so that a repeat gives the same. */
@@ -100,7 +142,10 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
     public SparkResult overTables(Map<String, Dataset<Row>> sources) {
         Map<String, StructType> types = typesOf(sources);
         Schema only = sources.size() == 1 ? fieldsOf(sources.values().iterator().next(), "") : new Schema(List.of());
-        Share.Order order = order(only, types, Map.of());
+        Share.Order order;
+        try (PythonRuntime python = PythonRuntime.start(SILENT)) {
+            order = order(python, only, types, Map.of());
+        }
         JavaRDD<Tuple2<String, byte[]>> all = context().emptyRDD();
         for (Map.Entry<String, Dataset<Row>> source : sources.entrySet()) {
             String name = source.getKey();
@@ -150,14 +195,9 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
         return JavaSparkContext.fromSparkContext(spark.sparkContext());
     }
 
-    private Share.Order order(Schema input, Map<String, StructType> types, Map<String, List<byte[]>> lookUps) {
-        // What the script prints as it loads, each worker will print again.
-        StepListener silent = new StepListener() {
-            @Override
-            public void log(String name, String line) {}
-        };
-        try (BufferAllocator allocator = new RootAllocator();
-                PythonRuntime python = PythonRuntime.start(silent)) {
+    private Share.Order order(
+            PythonRuntime python, Schema input, Map<String, StructType> types, Map<String, List<byte[]>> lookUps) {
+        try (BufferAllocator allocator = new RootAllocator()) {
             SplitStep split = new Shipment(new byte[0], types, lookUps)
                     .withTables(
                             name -> Collections.emptyIterator(),

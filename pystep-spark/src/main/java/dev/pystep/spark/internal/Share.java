@@ -79,6 +79,9 @@ final class Share {
                 try (VectorSchemaRoot batch = Conversions.batch(rows, fields, slot.allocator)) {
                     run.push(batch);
                 }
+                if (Bypass.isFull(rows)) {
+                    run.flush();
+                }
             } else if (order.step.isWhole()) {
                 run.finish();
             } else {
