@@ -21,7 +21,8 @@ def on_spark(*arguments, master="local[2]", status=0):
     command = ["pystep", "run", "p.yaml", "--engine", "spark", "--master", master, *arguments]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert done.returncode == status, done.stderr
-    assert "\tat " not in done.stderr
+    # Spark's own master may print a stack as it shuts down.
+    assert ("\tat dev.pystep" if master == CLUSTER else "\tat ") not in done.stderr
     return done
 
 
