@@ -34,7 +34,8 @@ public record Declaration(String key, Map<String, String> fields) {
         return adds ? new Declaration("adds", added) : new Declaration("returns", after);
     }
 
-    private static Map<String, String> typesOf(Schema schema) {
+    /** The names of the fields that a user sees, in order, with those of their types. */
+    public static Map<String, String> typesOf(Schema schema) {
         Map<String, String> types = new LinkedHashMap<>();
         schema.getFields().stream()
                 .filter(field -> !Fields.isRowNumber(field))

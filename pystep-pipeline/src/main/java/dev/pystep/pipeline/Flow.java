@@ -43,9 +43,7 @@ record Flow(
 
     void run() throws IOException {
         for (Step step : pipeline.steps()) {
-            List<Step> readers = pipeline.steps().stream()
-                    .filter(other -> other.timesItReads(step.name()) > 0)
-                    .toList();
+            List<Step> readers = pipeline.readersOf(step.name());
             if (step.sql() != null) {
                 query(step, step.sql());
             } else if (readers.size() == 1 && step.output() == null && canStream(step, readers.get(0))) {

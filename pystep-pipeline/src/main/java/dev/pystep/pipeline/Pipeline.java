@@ -121,6 +121,11 @@ public record Pipeline(
         return PipelineReader.read(file, arguments, new Draft(Map.of(), Integer.MAX_VALUE), secrets);
     }
 
+    /** The steps that read this input or step. */
+    public List<Step> readersOf(String name) {
+        return steps.stream().filter(step -> step.timesItReads(name) > 0).toList();
+    }
+
     /**
      * A pipeline as an editor has it.
      *

@@ -79,9 +79,7 @@ public final class Run implements AutoCloseable {
         downloads = pipeline.downloads().fetch(Urls::download);
         for (Map.Entry<String, Place> input : pipeline.inputs().entrySet()) {
             String name = input.getKey();
-            List<Step> readers = pipeline.steps().stream()
-                    .filter(step -> step.timesItReads(name) > 0)
-                    .toList();
+            List<Step> readers = pipeline.readersOf(name);
             boolean forLookUps = readers.stream()
                     .allMatch(step -> !step.from().isEmpty() && !step.from().contains(name));
             if (!readers.isEmpty()) {

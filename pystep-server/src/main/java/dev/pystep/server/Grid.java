@@ -1,10 +1,10 @@
 package dev.pystep.server;
 
-import dev.pystep.FieldTypes;
 import dev.pystep.internal.columns.JavaValues;
 import dev.pystep.internal.types.Fields;
 import dev.pystep.internal.types.Kind;
 import dev.pystep.internal.types.ValueType;
+import dev.pystep.pipeline.Declaration;
 import dev.pystep.pipeline.Secrets;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Source;
@@ -32,9 +32,8 @@ record Grid(List<Map<String, String>> fields, List<List<@Nullable String>> rows,
     private static final int MOST_FIGURE_CHARACTERS = 2_000_000;
 
     static List<Map<String, String>> fieldsOf(Schema schema) {
-        return schema.getFields().stream()
-                .filter(field -> !Fields.isRowNumber(field))
-                .map(field -> Map.of("name", field.getName(), "type", FieldTypes.nameOf(field)))
+        return Declaration.typesOf(schema).entrySet().stream()
+                .map(field -> Map.of("name", field.getKey(), "type", field.getValue()))
                 .toList();
     }
 

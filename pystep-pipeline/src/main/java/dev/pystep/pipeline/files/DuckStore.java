@@ -56,15 +56,16 @@ public final class DuckStore implements Store, AutoCloseable {
     public Source read(Relation relation, long most, Duck scratch) throws IOException {
         String label = relation.label();
         try {
+            String comment = relation.table().isEmpty() ? "" : commentOf(relation.table());
             // DuckDB would take a name that no table has for a file's.
-            if (!relation.table().isEmpty() && commentOf(relation.table()) == null) {
+            if (comment == null) {
                 throw Source.unreadable(label, "it does not exist", null);
             }
             Source all = Sql.typed(
                     label,
                     query(relation),
                     duck.fetch("select column_name, column_type from (describe " + query(relation) + "\n)"));
-            Map<String, Field> kept = hintsOf(relation.table());
+            Map<String, Field> kept = hintsIn(comment);
             List<Field> hints = all.hints().stream()
                     .map(hint ->
                             hint.getType() instanceof ArrowType.Null ? kept.getOrDefault(hint.getName(), hint) : hint)
@@ -97,11 +98,9 @@ public final class DuckStore implements Store, AutoCloseable {
         return folded.formatted(column) + " = " + folded.formatted(Duck.literal(name));
     }
 
-    private Map<String, Field> hintsOf(List<String> table) throws SQLException {
-        String comment = table.isEmpty() ? null : commentOf(table);
-        List<Field> fields = comment != null && comment.startsWith(HINTS)
-                ? ArrowFooter.decode(comment.substring(HINTS.length()))
-                : List.of();
+    private static Map<String, Field> hintsIn(String comment) {
+        List<Field> fields =
+                comment.startsWith(HINTS) ? ArrowFooter.decode(comment.substring(HINTS.length())) : List.of();
         return fields.stream().collect(Collectors.toMap(Field::getName, field -> field));
     }
 

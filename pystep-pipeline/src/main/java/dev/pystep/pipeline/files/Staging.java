@@ -4,6 +4,7 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
 import dev.pystep.PystepException;
 import dev.pystep.internal.TempFolder;
+import dev.pystep.internal.worker.Worker;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -44,7 +45,7 @@ public final class Staging implements AutoCloseable {
     /** The file to write in place of this output. */
     public synchronized Path stage(Place place) {
         if (closed) {
-            throw cancelled();
+            throw Worker.cancelled();
         }
         Path path = place.path();
         Staged output;
@@ -103,7 +104,7 @@ public final class Staging implements AutoCloseable {
     /** Under the lock, so that a signal's clean-up comes before or after all of it. */
     private synchronized void replaceFiles(Runnable databases) {
         if (closed) {
-            throw cancelled();
+            throw Worker.cancelled();
         }
         // All that takes time comes first, so that the renames follow each other at once.
         List<Staged> files =
@@ -147,10 +148,6 @@ public final class Staging implements AutoCloseable {
         } else {
             Files.delete(output.target);
         }
-    }
-
-    private static PystepException cancelled() {
-        return new PystepException(PystepException.Code.CANCELLED, "The run was cancelled");
     }
 
     private interface Action {

@@ -49,7 +49,7 @@ final class SparkFlow {
 
     void run(Writer writer, RunListener listener) throws IOException {
         for (Map.Entry<String, Place> input : pipeline.inputs().entrySet()) {
-            if (!readersOf(input.getKey()).isEmpty()) {
+            if (!pipeline.readersOf(input.getKey()).isEmpty()) {
                 sources.put(input.getKey(), inputs.open(input.getValue()));
             }
         }
@@ -70,12 +70,6 @@ final class SparkFlow {
         }
     }
 
-    private List<Pipeline.Step> readersOf(String name) {
-        return pipeline.steps().stream()
-                .filter(step -> step.timesItReads(name) > 0)
-                .toList();
-    }
-
     private Dataset<Row> source(String name) {
         return Objects.requireNonNull(sources.get(name));
     }
@@ -92,7 +86,7 @@ final class SparkFlow {
             addOutput(step.errorOutput(), result.failed());
             rows = result.output();
         }
-        List<Pipeline.Step> readers = readersOf(step.name());
+        List<Pipeline.Step> readers = pipeline.readersOf(step.name());
         long readings = readers.stream()
                         .mapToLong(reader -> reader.sql() != null ? 2 : reader.timesItReads(step.name()))
                         .sum()

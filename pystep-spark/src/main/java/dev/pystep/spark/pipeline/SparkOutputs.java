@@ -2,6 +2,7 @@ package dev.pystep.spark.pipeline;
 
 import dev.pystep.PystepException;
 import dev.pystep.internal.TempFolder;
+import dev.pystep.internal.worker.Worker;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Staging;
@@ -125,7 +126,7 @@ final class SparkOutputs implements AutoCloseable {
 
     private void requireOpen() {
         if (closed) {
-            throw new PystepException(PystepException.Code.CANCELLED, "The run was cancelled");
+            throw Worker.cancelled();
         }
     }
 
