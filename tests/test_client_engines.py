@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
 
@@ -35,7 +36,7 @@ except KeyboardInterrupt:
 @contextlib.contextmanager
 def client(script, *arguments):
     settings = {**os.environ, "PYTHONPATH": str(ROOT / "pystep-client/src")}
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    pipes = {**dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE), "text": True}
     command = [sys.executable, "-c", script, *arguments]
     with subprocess.Popen(command, env=settings, start_new_session=True, **pipes) as process:
         try:
@@ -67,21 +68,59 @@ def test_ctrl_c_cancels_the_run_and_a_kill_ends_the_engine():
     assert eventually(lambda: not is_alive(engine))
 
 
-def test_ctrl_c_ends_the_query_that_a_run_reads(pg):
+def test_ctrl_c_ends_the_query_of_any_call(pg):
     script = """
-import json, sys, time, pystep
+import json, sys, pystep
 pystep.create_context(**json.loads(sys.argv[1]))
-slow = "select n, case when n = 500 then pg_sleep(600)::text end from generate_series(1, 5000) n"
-try:
-    pystep.DataFrame(query=slow).map_row(lambda row: row)
-except KeyboardInterrupt:
-    time.sleep(600)
+slow = "select n from generate_series(1, 5000) n where n <> 500 or pg_sleep(600 + n)::text = ''"
+rows = pystep.DataFrame(query=slow)
+for call in sys.stdin:
+    try:
+        eval(call)
+    except KeyboardInterrupt:
+        print("interrupted", flush=True)
 """
     sleeping = "select count(*) from pg_stat_activity where wait_event = 'PgSleep'"
     with client(script, json.dumps(pg)) as process:
-        assert eventually(lambda: postgres.sql(pg, sleeping) == "1")
-        os.killpg(process.pid, signal.SIGINT)
-        assert eventually(lambda: postgres.sql(pg, sleeping) == "0")
+        for call in ("map_row(lambda row: row)", "shape", "to_pandas()", "to_sql('never')"):
+            print(f"rows.{call}", file=process.stdin, flush=True)
+            assert eventually(lambda: postgres.sql(pg, sleeping) == "1"), call
+            os.killpg(process.pid, signal.SIGINT)
+            assert process.stdout.readline() == "interrupted\n"
+            assert eventually(lambda: postgres.sql(pg, sleeping) == "0"), call
+        engine = engine_of(process)
+    assert eventually(lambda: not is_alive(engine))
+
+
+def test_a_write_that_waited_for_a_lock_is_not_committed_after_ctrl_c(pg):
+    script = """
+import json, sys, time, pandas, pystep
+pystep.create_context(**json.loads(sys.argv[1]))
+pystep.copy_to_sql(pandas.DataFrame({"n": [1]}), "locked")
+print(flush=True), input()
+try:
+    pystep.DataFrame(query="select 2::bigint n").to_sql("locked", "append")
+except KeyboardInterrupt:
+    print("interrupted", flush=True)
+    time.sleep(600)
+"""
+    waiting = "select count(*) from pg_stat_activity where wait_event = '{}'".format
+    hold = "begin; lock table locked in share mode; select pg_sleep(600)"
+    release = "select pg_terminate_backend(pid) from pg_stat_activity where wait_event = 'PgSleep'"
+    others = "select count(*) from pg_stat_activity where application_name like '%JDBC%'"
+    with client(script, json.dumps(pg)) as process, ThreadPoolExecutor() as threads:
+        process.stdout.readline()
+        threads.submit(postgres.sql, pg, hold)
+        try:
+            assert eventually(lambda: postgres.sql(pg, waiting("PgSleep")) == "1")
+            print(file=process.stdin, flush=True)
+            assert eventually(lambda: postgres.sql(pg, waiting("relation")) == "1")
+            os.killpg(process.pid, signal.SIGINT)
+            assert process.stdout.readline() == "interrupted\n"
+        finally:
+            postgres.sql(pg, release)
+        assert eventually(lambda: postgres.sql(pg, others) == "0")
+        assert postgres.sql(pg, "table locked") == "1"
         engine = engine_of(process)
     assert eventually(lambda: not is_alive(engine))
 

@@ -102,9 +102,8 @@ def test_a_script_runs_without_the_client(server):
         for event in events:
             jsonschema.validate(event, {**API, "$ref": "#/components/schemas/Event"})
         assert [each["log"]["line"] for each in events if "log" in each] == ["0", "1", "2"]
-        assert (
-            json.load(call(server, "POST", f"{context}/count", {"rows": events[-1]["done"]})) == 3
-        )
+        counted = call(server, "POST", f"{context}/count", {"rows": events[-1]["done"]}).read()
+        assert json.loads(counted.split()[-1]) == {"done": {"count": 3}}
 
 
 def test_file_calls_stay_under_the_folder(server, tmp_path):

@@ -44,10 +44,13 @@ class Context:
     def _at(self, path: str) -> str:
         if self._removed:
             raise PystepError("The frame's context was removed, and its temporary tables with it")
+        self._drop_garbage()
+        return f"{self._path}/{path}"
+
+    def _drop_garbage(self) -> None:
         with contextlib.suppress(IndexError):
             while True:
                 self._api.call("DELETE", f"{self._path}/tables", temporary=self._garbage.pop())
-        return f"{self._path}/{path}"
 
     def _call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
         return self._api.call(method, self._at(path), body, **query)

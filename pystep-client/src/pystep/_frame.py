@@ -13,6 +13,7 @@ from pystep import _arrow, _local, _replay, _runs
 from pystep._arguments import Columns, Options
 from pystep._context import Context, get_context
 from pystep._errors import InvalidArgument, PystepError
+from pystep._pickling import encoded
 
 _SHOWN_ROWS = 10
 
@@ -56,12 +57,12 @@ class DataFrame:
         return frame
 
     def _ask(self, path: str, **more: Any) -> Any:
-        return self._context._call("POST", path, {"rows": self._rows, **more})
+        return _runs.follow(self._context, path, rows=self._rows, **more)[0]
 
     @property
     def dtypes(self) -> dict[str, str]:
         """Each column's type, by the name that `returns` takes."""
-        return {field["name"]: field["type"] for field in self._ask("fields")}
+        return {field["name"]: field["type"] for field in self._ask("fields")["fields"]}
 
     @property
     def columns(self) -> list[str]:
@@ -72,7 +73,7 @@ class DataFrame:
         return len(self), len(self.dtypes)
 
     def __len__(self) -> int:
-        return int(self._ask("count"))
+        return int(self._ask("count")["count"])
 
     def head(self, n: int = _SHOWN_ROWS) -> DataFrame:
         """The first rows, as a temporary table."""
@@ -83,8 +84,11 @@ class DataFrame:
     def to_arrow(self, num_rows: int | None = None) -> pa.Table:
         if num_rows is not None and type(num_rows) is not int:
             raise InvalidArgument("`num_rows` must be a whole number")
-        body = {"rows": self._rows, "limit": num_rows}
-        with self._context._api.open("POST", self._context._at("rows"), body) as response:
+        if num_rows is not None or "temporary" not in self._rows:
+            table = self._on(self._context, self._ask("copies", limit=num_rows)).to_arrow()
+            self._context._drop_garbage()
+            return table
+        with self._context._api.open("GET", self._context._at("rows"), **self._rows) as response:
             table = pa.ipc.open_stream(response.read()).read_all()
         if len(table) != int(response.headers["Pystep-Rows"]):
             raise PystepError("The engine has sent only some of the rows")
@@ -166,7 +170,9 @@ class DataFrame:
         return sample._run(step, _replay.replaying(calls)).to_pandas()
 
     def _run(self, step: dict[str, Any], function: Any) -> DataFrame:
-        rows, stats = _runs.run(self._context, self._rows, step, function)
+        rows, stats = _runs.follow(
+            self._context, "runs", rows=self._rows, step=step, function=encoded(function)
+        )
         frame = self._on(self._context, rows)
         frame.stats = stats
         return frame

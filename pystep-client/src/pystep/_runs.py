@@ -10,7 +10,6 @@ from typing import Any
 from pystep._context import Context
 from pystep._errors import PystepError, error_of
 from pystep._http import events
-from pystep._pickling import encoded
 
 
 class _Progress:
@@ -47,15 +46,12 @@ class _Progress:
                 self.say(f"  {note}")
 
 
-def run(
-    context: Context, rows: dict[str, Any], step: dict[str, Any], function: Any
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The temporary table of the results, and the run's figures."""
-    body = {"rows": rows, "step": step, "function": encoded(function)}
+def follow(context: Context, path: str, **body: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the run gives, and its figures if it has a step."""
     progress = _Progress()
     told: dict[str, Any] = {}
     try:
-        with context._api.open("POST", context._at("runs"), body) as response:
+        with context._api.open("POST", context._at(path), body) as response:
             for kind, content in events(response):
                 told[kind] = content
                 if kind == "log":

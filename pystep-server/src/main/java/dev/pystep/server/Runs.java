@@ -52,7 +52,7 @@ final class Runs implements AutoCloseable {
             onCancel.add(action);
         }
 
-        private void cancel() {
+        void cancel() {
             synchronized (this) {
                 cancelled = true;
             }

@@ -119,7 +119,7 @@ public final class Server implements AutoCloseable {
         routes.delete("/api/contexts/{context}/tables", tables::drop);
         routes.post("/api/contexts/{context}/fields", tables::fields);
         routes.post("/api/contexts/{context}/count", tables::count);
-        routes.post("/api/contexts/{context}/rows", tables::download);
+        routes.get("/api/contexts/{context}/rows", tables::download);
         routes.post("/api/contexts/{context}/copies", tables::copy);
         routes.post("/api/contexts/{context}/runs", tables::run);
     }

@@ -5,6 +5,7 @@ import dev.pystep.pipeline.Secrets;
 import dev.pystep.pipeline.databases.Database;
 import dev.pystep.pipeline.databases.JdbcStore;
 import dev.pystep.pipeline.files.Duck;
+import dev.pystep.pipeline.files.Queries;
 import dev.pystep.pipeline.files.Source;
 import dev.pystep.pipeline.files.Store;
 import java.io.IOException;
@@ -72,7 +73,7 @@ final class Session implements AutoCloseable {
                 : new Store.Relation(table(rows.table), null);
     }
 
-    private Source temporary(String id) {
+    Source temporary(String id) {
         Source rows = temporaries.get(id);
         if (rows == null) {
             throw new Refused(404, "That temporary table is gone");
@@ -81,18 +82,11 @@ final class Session implements AutoCloseable {
     }
 
     Source read(Rows rows, long most, Duck duck) throws IOException {
-        Runnable release = hold(duck.queries()::cancel);
-        try {
-            return rows.temporary != null
-                    ? temporary(rows.temporary).first(most)
-                    : store.read(relation(rows), most, duck);
-        } finally {
-            release.run();
-        }
+        return rows.temporary != null ? temporary(rows.temporary).first(most) : store.read(relation(rows), most, duck);
     }
 
-    long count(Rows rows) {
-        return rows.temporary != null ? temporary(rows.temporary).rows() : store.count(relation(rows));
+    long count(Rows rows, Queries queries) {
+        return rows.temporary != null ? temporary(rows.temporary).rows() : store.count(relation(rows), queries);
     }
 
     interface Maker {

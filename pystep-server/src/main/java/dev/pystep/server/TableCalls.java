@@ -19,11 +19,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.ipc.ArrowStreamWriter;
-import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** The calls of the Python client: contexts, their tables as Arrow streams, and steps over those. */
@@ -31,15 +31,11 @@ final class TableCalls implements AutoCloseable {
     /** Each holds one of the server's threads. */
     private static final int MOST_CONTEXTS = 100;
 
-    private record Reading(
-            Session.@Nullable Rows rows, @Nullable Long limit) {
-        Source of(Session session, Duck duck) throws IOException {
-            if (limit != null && limit < 0) {
-                throw new Refused(400, "`limit` must be 0 or more");
-            }
-            return session.read(Bodies.require(rows, "`rows`"), limit == null ? Long.MAX_VALUE : limit, duck);
-        }
+    private interface Work {
+        Object run(Duck duck, Runs.Running running) throws IOException;
     }
+
+    private record Reading(Session.@Nullable Rows rows) {}
 
     private record Copy(
             Session.@Nullable Rows rows,
@@ -132,36 +128,53 @@ final class TableCalls implements AutoCloseable {
         call.status(204);
     }
 
+    /** As a run, which ends if its client hangs up or its context ends: any query may take long. */
+    private void serve(Context call, Session session, Work work) throws IOException {
+        runs.serve(call, session.secrets, running -> {
+            Runnable release = session.hold(running::cancel);
+            try (Scratch scratch = Scratch.create()) {
+                running.onCancel(scratch.duck().queries()::cancel);
+                return work.run(scratch.duck(), running);
+            } finally {
+                release.run();
+            }
+        });
+    }
+
     void fields(Context call) throws IOException {
         Session session = session(call);
-        try (Scratch scratch = Scratch.create()) {
-            Schema fields = new Reading(Bodies.json(call, Reading.class).rows, 0L)
-                    .of(session, scratch.duck())
-                    .schema(scratch.duck());
-            Bodies.reply(call, Grid.fieldsOf(fields));
-        }
+        Session.Rows rows = rowsOf(call);
+        serve(
+                call,
+                session,
+                (duck, running) -> Map.of(
+                        "fields", Grid.fieldsOf(session.read(rows, 0, duck).schema(duck))));
     }
 
     void count(Context call) throws IOException {
-        Bodies.reply(call, session(call).count(Bodies.require(Bodies.json(call, Reading.class).rows, "`rows`")));
+        Session session = session(call);
+        Session.Rows rows = rowsOf(call);
+        serve(call, session, (duck, running) -> Map.of("count", session.count(rows, duck.queries())));
+    }
+
+    private static Session.Rows rowsOf(Context call) throws IOException {
+        return Bodies.require(Bodies.json(call, Reading.class).rows, "`rows`");
     }
 
     void download(Context call) throws IOException {
-        Session session = session(call);
-        try (Scratch scratch = Scratch.create()) {
-            Source source = Bodies.json(call, Reading.class).of(session, scratch.duck());
-            // By which a client can tell a stream that was cut short.
-            call.contentType("application/vnd.apache.arrow.stream").header("Pystep-Rows", Long.toString(source.rows()));
-            try (ArrowReader rows = source.read(scratch.duck())) {
-                ArrowStreamWriter writer = new ArrowStreamWriter(
-                        rows.getVectorSchemaRoot(),
-                        null,
-                        new BufferedOutputStream(call.res().getOutputStream(), 1 << 16));
-                while (rows.loadNextBatch()) {
-                    writer.writeBatch();
-                }
-                writer.close();
+        Source source = session(call).temporary(Bodies.require(call.queryParam("temporary"), "`temporary`"));
+        // By which a client can tell a stream that was cut short.
+        call.contentType("application/vnd.apache.arrow.stream").header("Pystep-Rows", Long.toString(source.rows()));
+        try (Scratch scratch = Scratch.create();
+                ArrowReader rows = source.read(scratch.duck())) {
+            ArrowStreamWriter writer = new ArrowStreamWriter(
+                    rows.getVectorSchemaRoot(),
+                    null,
+                    new BufferedOutputStream(call.res().getOutputStream(), 1 << 16));
+            while (rows.loadNextBatch()) {
+                writer.writeBatch();
             }
+            writer.close();
         }
     }
 
@@ -169,49 +182,36 @@ final class TableCalls implements AutoCloseable {
     void copy(Context call) throws IOException {
         Session session = session(call);
         Copy copy = Bodies.json(call, Copy.class);
+        Session.Rows given = Bodies.require(copy.rows, "`rows`");
         Store.IfExists ifExists = ifExists(copy.ifExists);
-        try (Scratch scratch = Scratch.create();
-                ArrowReader rows = new Reading(copy.rows, copy.limit)
-                        .of(session, scratch.duck())
-                        .read(scratch.duck())) {
-            if (copy.table == null) {
-                Bodies.reply(
-                        call,
-                        Map.of(
-                                "temporary",
-                                session.keep(
-                                        file -> RowFile.of(rows, "a temporary table", file, scratch.allocator()))));
-            } else {
-                session.store.write(rows, Session.table(copy.table), ifExists);
-                Bodies.reply(call, Map.of("table", copy.table));
-            }
+        long most = Objects.requireNonNullElse(copy.limit, Long.MAX_VALUE);
+        if (most < 0) {
+            throw new Refused(400, "`limit` must be 0 or more");
         }
+        serve(call, session, (duck, running) -> {
+            try (ArrowReader rows = session.read(given, most, duck).read(duck)) {
+                if (copy.table == null) {
+                    return Map.of(
+                            "temporary",
+                            session.keep(file -> RowFile.of(rows, "a temporary table", file, duck.allocator())));
+                }
+                session.store.write(rows, Session.table(copy.table), ifExists);
+                return Map.of("table", copy.table);
+            }
+        });
     }
 
     void run(Context call) throws IOException {
         Session session = session(call);
         StepCall given = Bodies.json(call, StepCall.class);
+        Session.Rows rows = Bodies.require(given.rows, "`rows`");
         LoneStep step = LoneStep.of(Bodies.require(given.step, "`step`"), given.function, root);
-        runs.serve(call, session.secrets, running -> {
-            try (Scratch scratch = Scratch.create();
-                    PythonRuntime python = PythonRuntime.start(running)) {
+        serve(call, session, (duck, running) -> {
+            try (PythonRuntime python = PythonRuntime.start(running)) {
                 running.onCancel(python::close);
-                running.onCancel(scratch.duck().queries()::cancel);
-                Runnable release = session.hold(python::close);
-                try {
-                    python.check(step.python());
-                    return Map.of(
-                            "temporary",
-                            run(
-                                    step,
-                                    new Reading(given.rows, null).of(session, scratch.duck()),
-                                    session,
-                                    python,
-                                    scratch.duck(),
-                                    running));
-                } finally {
-                    release.run();
-                }
+                python.check(step.python());
+                Source input = session.read(rows, Long.MAX_VALUE, duck);
+                return Map.of("temporary", run(step, input, session, python, duck, running));
             }
         });
     }

@@ -5,6 +5,7 @@ import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.FormatOptions;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.Queries;
 import dev.pystep.pipeline.files.Source;
 import dev.pystep.pipeline.files.Sql;
 import dev.pystep.pipeline.files.Store;
@@ -33,12 +34,12 @@ public record JdbcStore(Database.Login login) implements Store {
     }
 
     @Override
-    public long count(Relation relation) {
+    public long count(Relation relation, Queries queries) {
         return connected("read " + relation.label(), true, (connection, statement) -> {
             String from = relation.query() != null
                     ? "(" + Sql.withoutEnd(relation.query()) + "\n) counted"
                     : Database.quoted(database(relation).names(connection), connection);
-            ResultSet count = statement.executeQuery("select count(*) from " + from);
+            ResultSet count = queries.watch(statement).executeQuery("select count(*) from " + from);
             count.next();
             return count.getLong(1);
         });

@@ -2,9 +2,9 @@ package dev.pystep.pipeline.files;
 
 import dev.pystep.internal.columns.Runs;
 import dev.pystep.internal.columns.Splice;
+import dev.pystep.internal.worker.Worker;
 import java.io.IOException;
 import java.util.List;
-import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -14,11 +14,13 @@ import org.jspecify.annotations.Nullable;
 final class BatchReader extends ArrowReader {
     private final Source source;
     private final Batches.Opener opener;
+    private final Queries queries;
     private @Nullable Batches batches;
     private long read;
 
-    BatchReader(Source source, Batches.Opener opener, BufferAllocator allocator) {
-        super(allocator);
+    BatchReader(Source source, Batches.Opener opener, Duck duck) {
+        super(duck.allocator());
+        queries = duck.queries();
         this.source = source;
         this.opener = opener;
     }
@@ -32,6 +34,10 @@ final class BatchReader extends ArrowReader {
     public boolean loadNextBatch() throws IOException {
         VectorSchemaRoot root = getVectorSchemaRoot();
         root.clear();
+        // Also after the last row, so that a cancelled write is not committed.
+        if (queries.isCancelled()) {
+            throw Worker.cancelled();
+        }
         if (read == source.rows()) {
             return false;
         }

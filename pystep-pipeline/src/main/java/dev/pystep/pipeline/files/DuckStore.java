@@ -105,9 +105,10 @@ public final class DuckStore implements Store, AutoCloseable {
     }
 
     @Override
-    public long count(Relation relation) {
+    public long count(Relation relation, Queries queries) {
         try {
-            return ((Number) duck.fetch("select count(*) from (" + query(relation) + "\n)")
+            return ((Number) duck.using(allocator, queries)
+                            .fetch("select count(*) from (" + query(relation) + "\n)")
                             .get(0)
                             .get(0))
                     .longValue();

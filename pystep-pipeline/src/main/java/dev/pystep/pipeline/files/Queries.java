@@ -17,6 +17,10 @@ public final class Queries {
         return statement;
     }
 
+    boolean isCancelled() {
+        return cancelled;
+    }
+
     /** For between two rows, where a driver may not heed a cancel. */
     public void requireGoingOn() throws SQLException {
         if (cancelled) {

@@ -136,7 +136,7 @@ public record Source(
 
     /** The caller closes the reader. */
     public ArrowReader read(Duck duck) {
-        return opener != null ? new BatchReader(this, opener, duck.allocator()) : new SourceReader(this, duck);
+        return opener != null ? new BatchReader(this, opener, duck) : new SourceReader(this, duck);
     }
 
     public static PystepException unreadable(String label, String why, @Nullable Throwable cause) {

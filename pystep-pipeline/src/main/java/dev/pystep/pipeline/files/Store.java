@@ -27,7 +27,7 @@ public interface Store {
     /** At most so many rows, as they are now, in a file of the scratch. */
     Source read(Relation relation, long most, Duck scratch) throws IOException;
 
-    long count(Relation relation);
+    long count(Relation relation, Queries queries);
 
     /** In one transaction. */
     void write(ArrowReader rows, List<String> table, IfExists ifExists) throws IOException;
