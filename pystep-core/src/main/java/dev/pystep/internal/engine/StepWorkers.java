@@ -130,9 +130,11 @@ public final class StepWorkers {
     /** Starts again on the Python of the step's own environment, if there is one and it is ready. */
     private void moveTo(JsonNode python) throws WorkerDied {
         if (python.isTextual()) {
-            first.stop();
+            Worker before = first;
             launch = new Launch(Path.of(python.asText()), launch.folder(), launch.timeout(), launch.log());
             first = spawn();
+            // While the next one starts.
+            before.abort();
             connect(first);
             analysis = compile(first);
         }
