@@ -16,6 +16,13 @@ if TYPE_CHECKING:
     from pystep_worker.work import Work
 
 
+def _other_environment(settings: dict[str, Any]) -> Environment | None:
+    """The step's own, unless it has none or this worker runs in it."""
+    packages = needs.packages(settings)
+    environment = Environment(packages) if packages else None
+    return environment if environment and not environment.is_current() else None
+
+
 class _Worker:
     def __init__(self, folder: str, watch: Watch) -> None:
         self._folder = folder
@@ -42,16 +49,14 @@ class _Worker:
 
     def _compile(self, settings: dict[str, Any]) -> dict[str, Any]:
         """Names the Python that the step must move to; or says whether that has to be built."""
-        packages = needs.packages(settings)
-        environment = Environment(packages) if packages else None
-        is_elsewhere = environment is not None and not environment.is_current()
-        if environment and is_elsewhere and environment.is_ready():
-            return {"environment": environment.python}
+        other = _other_environment(settings)
+        if other and other.is_ready():
+            return {"environment": other.python}
         # Only now, since a worker that hands its step on needs none of it.
         from pystep_worker.work import Work
 
         self._work = Work(settings, self._watch, self._channel)
-        return {**self._work.script.describe(), "build": is_elsewhere}
+        return {**self._work.script.describe(), "build": other is not None}
 
     def shut_down(self) -> None:
         if self._work:
