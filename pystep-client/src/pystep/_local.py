@@ -27,6 +27,8 @@ class _Chunks:
     def __init__(self, frame: pandas.DataFrame, size: int) -> None:
         self._rest = frame
         self.chunksize = size
+        #: The index of each chunk that was read.
+        self.indexes: list[Any] = []
 
     def get_chunk(self, size: int | None = None) -> pandas.DataFrame:
         return self.read(self.chunksize if size is None else size)
@@ -40,7 +42,9 @@ class _Chunks:
         whole = [
             name for name in chunk if str(chunk[name].dtype) in plain and not chunk[name].hasnans
         ]
-        return chunk.astype({name: plain[str(chunk[name].dtype)] for name in whole}).copy()
+        chunk = chunk.astype({name: plain[str(chunk[name].dtype)] for name in whole}).copy()
+        self.indexes.append(chunk.index)
+        return chunk
 
     __next__ = get_chunk
 
@@ -58,11 +62,16 @@ class _Chunks:
 
 
 class _ResultPickler(Pickler):
-    def __init__(self, fields: dict[int, str]) -> None:
+    """Leaves out what the worker must take from its own argument again."""
+
+    def __init__(self, fields: dict[int, str], argument: Any) -> None:
         super().__init__()
         self._fields = fields
+        self._indexes = argument.indexes if isinstance(argument, _Chunks) else []
 
-    def persistent_id(self, value: Any) -> str | None:
+    def persistent_id(self, value: Any) -> str | tuple[int, int] | None:
+        if isinstance(value, pandas.RangeIndex) and any(map(value.is_, self._indexes)):
+            return value.start, value.stop
         return self._fields.get(id(value))
 
 
@@ -92,17 +101,18 @@ def called(
             if v is not None and not isinstance(v, (int, str, bytes, list, dict))
         }
         with contextlib.redirect_stdout(io.StringIO()) as printed:
-            result = function(given if given.ndim == 1 else _Chunks(given, chunk_size))
+            argument = given if given.ndim == 1 else _Chunks(given, chunk_size)
+            result = function(argument)
             if inspect.iscoroutine(result):
                 # A notebook's own thread has a loop running.
                 with ThreadPoolExecutor(1) as thread:
                     result = thread.submit(asyncio.run, result).result()
             if isinstance(result, Iterator):
                 result = [
-                    (_taken(printed), _ResultPickler(fields).pickled(each))
+                    (_taken(printed), _ResultPickler(fields, argument).pickled(each))
                     for each in (_yields(result) if inspect.isgenerator(result) else result)
                 ]
             else:
-                result = _ResultPickler(fields).pickled(result)
+                result = _ResultPickler(fields, argument).pickled(result)
         calls.append((_taken(printed), result))
     return calls

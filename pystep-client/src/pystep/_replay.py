@@ -25,7 +25,12 @@ def replaying(calls: list[tuple[str, Any]]) -> Callable[[Any], Any]:
         class Unpickler(pickle.Unpickler):
             def persistent_load(self, field: Any) -> Any:
                 """A value that was passed on is the worker's own again, and so stays exact."""
-                return values[field]
+                if type(field) is str:
+                    return values[field]
+                # The rows of a chunk. Their index must be known as the frame's own.
+                index = type(values.index)(*field)
+                index._id = type(values.index._id)()
+                return index
 
         def load(pickled: bytes) -> Any:
             return Unpickler(io.BytesIO(pickled)).load()

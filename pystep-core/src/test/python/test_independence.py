@@ -1,18 +1,18 @@
 """Which scripts get several workers. A wrong "independent" would change a run's results."""
 
+import sys
 import textwrap
 
 import pytest
 
-from pystep_worker.analysis.independence import why_sequential
 from pystep_worker.script import Script
 
 
-def reason(source):
-    script = Script({"source": textwrap.dedent(source), "path": None, "mode": "cell"})
+def reason(source, **keys):
+    script = Script({"source": textwrap.dedent(source), "path": None, "mode": "cell", **keys})
     script.given["params"] = {"rate": 2, "names": ["a"]}
     script.load()
-    return why_sequential(script.module, script.namespace)
+    return script.why_sequential()
 
 
 def scripts(text):
@@ -122,6 +122,8 @@ def process(row): return 1
 if __name__ == "__main__":
     import subprocess
     subprocess.run(["true"])
+
+def process(row): return hash(str(row["a"])) + hash(f"{row['s']}")
 
 def helper(parts, text): parts.append(text)
 def process(row):
@@ -394,6 +396,40 @@ def process(row):
 from sqlite3 import connect as init
 def process(row): return 1
 
+import collections
+Tally = collections.namedtuple("Tally", "seen", defaults=[[]])
+def process(row): Tally().seen.append(1)
+
+import typing
+class Tally(typing.NamedTuple):
+    seen: list = []
+def process(row): Tally().seen.append(1)
+
+import polars
+seen = polars.DataFrame({"a": [0]})
+def process(row): seen.vstack(seen, in_place=True)
+
+import polars
+seen = polars.Series([0])
+def process(row): seen.scatter(0, 1)
+
+def process(row): return hash(row["a"])
+
+def process(row): return list(map(hash, row.values()))
+
+def process(row): return row["a"].__hash__()
+
+def process(row): return id(row["a"])
+
+import pandas
+def process(row): pandas.set_option("display.precision", row["a"])
+
+import pandas
+def process(row): pandas.options.display.precision = row["a"]
+
+import pyarrow.parquet
+def process(row): pyarrow.parquet.write_table(row, "a")
+
 K = 1
 def init():
     global K
@@ -410,6 +446,68 @@ def test_independent(source):
 @pytest.mark.parametrize("source", STATEFUL)
 def test_stateful(source):
     assert reason(source).startswith("line ")
+
+
+STATEFUL_WITH_FRAMES = scripts("""
+import pandas
+seen = pandas.DataFrame({"a": [0]})
+def process(frame): seen.loc[len(seen)] = 1
+
+import pandas
+seen = pandas.DataFrame({"a": [0]})
+def process(frame): seen.drop(0, inplace=True)
+
+import pandas
+seen = pandas.DataFrame({"a": [0]})
+def process(frame):
+    frame = seen
+    frame["a"] += 1
+
+import pandas
+seen = pandas.DataFrame({"a": [0]})
+def bump(frame): frame["a"] += 1
+def process(frame): bump(frame), bump(seen)
+
+import pandas
+seen = pandas.DataFrame({"a": [0]})
+def bump(frame): frame["a"] += 1
+def process(frame): seen.pipe(bump)
+
+import pandas
+seen = pandas.DataFrame({"a": [0]})
+def shared(frame): return seen
+def process(frame): frame.pipe(shared)["a"] += 1
+
+import numpy
+total = numpy.zeros(1)
+def process(frame): numpy.ravel(total)[0] += 1
+
+seen = []
+def process(frame, log=seen): log.append(len(frame))
+
+seen = set()
+def process(frame): return frame.query("@seen.add(1) or a > 0")
+
+def process(frame): return frame.sample(1)
+
+def process(frame): frame.to_csv("log.csv", mode="a")
+""")
+
+
+@pytest.mark.parametrize("source", STATEFUL_WITH_FRAMES)
+def test_stateful_with_frames(source):
+    assert reason(source, **{"as": "pandas"}).startswith("line ")
+
+
+@pytest.mark.parametrize(
+    "start", ["import colorsys\ndef process(row):", "def process(row):\n    import colorsys"]
+)
+def test_a_file_with_the_name_of_a_library_is_not_trusted(start, tmp_path, monkeypatch):
+    (tmp_path / "colorsys.py").write_text("def tally(): return 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "colorsys", None)
+    del sys.modules["colorsys"]
+    assert "uses `colorsys.tally`" in reason(f"{start}\n    colorsys.tally()")
 
 
 def test_the_reason_names_line_and_variable():

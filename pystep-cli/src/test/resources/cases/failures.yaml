@@ -111,3 +111,64 @@ finish is not retried with its row: {step: {mode: variables, retries: 1, adds: {
 a misfit is not retried: {step: {mode: rows, retries: 1, script: "def process(row): return print('try') or 'text'"}, exit: 1, hides: ["try\ntry"]}
 a timeout that the script catches is retried: {step: {timeout: 0.3, retries: 1, script: "import time\nnaps = [0, 99]\ndef process(row):\n  try: time.sleep(naps.pop())\n  except: return {'a': 0}\n  return row"}, out: "a\n1\n"}
 a failed row stays whole though no result has its fields: {csv: *gap, step: {error_column: e, script: "def process(row):\n  assert row['a'], 'no'\n  return {'b': 5}"}, out: "b,a,e\n5,,\n,0,AssertionError: no\n5,,\n"}
+
+a secret is masked however Python spells it:
+  pipeline: |
+    params: {key: "k3y/é'\\ +\"=m😀rks"}
+    secrets: [key]
+    inputs: {d: in.csv}
+    steps:
+      - error_column: e
+        max_errors: 1
+        script: |
+          import base64, json, urllib.parse
+          def process(row):
+              key = params["key"]
+              forms = repr(key), ascii(key), key.encode(), json.dumps(key), urllib.parse.quote(key), base64.b64encode(key.encode())
+              print(*forms)
+              raise OSError(" ".join(map(str, forms)))
+  out: "a,e\n1,\"OSError: '***' '***' b'***' \"\"***\"\" *** b'***'\"\n"
+  says: ["'***' '***' b'***' \"***\" *** b'***'"]
+
+a secret is masked where a message or a line is cut:
+  pipeline: |
+    params: {key: Zq8-0123456789abcdeW}
+    secrets: [key]
+    inputs: {d: in.csv}
+    steps:
+      - script: |
+          def process(row):
+              print("x" * 65531 + params["key"], "y" * 65518 + params["key"], sep="\n")
+              raise OSError("x" * 3995 + params["key"])
+  exit: 1
+  says: ["x***..."]
+  hides: [Zq8, cdeW]
+
+a traceback shows the cause and the context:
+  step:
+    script: |
+      def process(row):
+          try:
+              try:
+                  row["missing"]
+              except KeyError:
+                  1 / 0
+          except ZeroDivisionError as cause:
+              raise RuntimeError("no price") from cause
+  exit: 1
+  says: ["script line 8: RuntimeError: no price", "Caused by ZeroDivisionError", "line 6, in process", "While handling KeyError: 'missing'", "line 4, in process"]
+
+a context that the script suppresses is not shown:
+  step: {retries: 1, script: "def process(row):\n  try: {}[1]\n  except KeyError: raise OSError('gone') from None"}
+  exit: 1
+  hides: [While handling]
+
+failed rows can be run again:
+  csv: "a,error_row,error_type,error_message,error_line,b\n0,7,Old,old,9,x\n1,8,Old,old,9,y\n"
+  step: {error_output: e.csv, script: "def process(row): return {'a': [5][row['a']]}"}
+  out: "a\n5\n"
+  wrote: {e.csv: "a,b,error_row,error_type,error_message,error_line\n1,y,2,IndexError,list index out of range,1\n"}
+
+a slow shutdown is announced:
+  step: {script: "import time\ndef process(row): return row\ndef shutdown(): time.sleep(2.5)"}
+  says: ["Waiting for the script's shutdown()"]

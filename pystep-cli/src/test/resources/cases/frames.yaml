@@ -168,3 +168,84 @@ originals survive a filter after reset_index:
   out: "z\n007\n0042\n"
 
 a NaN in another field is null: {csv: "x,y\nnan,1.5\n0.5,nan\n", step: {as: pandas, script: "def process(rows): return rows.assign(x=rows['y'])"}, out: "x,y\n1.5,1.5\n,nan\n"}
+
+a declared name never goes to another field by position:
+  step: {mode: partition, positional: true, returns: {hi: int, low: int}, script: "def process(frame): return {'lo': 1, 'hi': 9}"}
+  exit: 1
+  says: ["'hi' into the field 'low'"]
+nor does it in a row:
+  step: {positional: true, returns: {hi: int, low: int}, script: "def process(row): return {'lo': 1, 'hi': 9}"}
+  exit: 1
+  says: ["'hi' into the field 'low'"]
+each row is matched by its own positions:
+  csv: "a\n1\n1\n2\n"
+  step: {positional: true, returns: {hi: int, low: int}, script: "def process(row): return {'hi': 1, 'x': 2} if row['a'] == 1 else {'x': 1, 'hi': 2}"}
+  exit: 1
+  says: [row 3]
+
+labels in an unnamed index become a column:
+  csv: &pairs "k,a,b\nx,1,5\nx,3,7\n"
+  step: {mode: table, result: out, script: "out = data[['a']].describe().loc[['count', 'mean']]"}
+  out: "index,a\ncount,2.0\nmean,2.0\n"
+labels beside a column named index:
+  csv: "index\n1\n3\n"
+  step: {mode: partition, script: "def process(frame): return frame.agg(['max'])"}
+  out: "level_0,index\nmax,3\n"
+labels beside a named level:
+  csv: *pairs
+  step: {mode: rows, as: pandas, script: "def process(frame): return frame.groupby('k')[['a']].corr()"}
+  out: "index,k,a\na,x,1.0\n"
+labels are left out unless they are declared:
+  csv: *pairs
+  step: {mode: partition, positional: true, returns: {top: int}, script: &top "def process(frame): return frame[['a']].agg(['max'])"}
+  out: "top\n3\n"
+labels that are declared: {csv: *pairs, step: {mode: partition, returns: {a: int, index: string}, script: *top}, out: "a,index\n3,max\n"}
+labels under another name: {csv: *pairs, step: {mode: table, result: out, bind: {index: stat}, returns: {stat: string}, script: "out = data.agg(['max'])"}, out: "stat\nmax\n"}
+labels from a Series a row: {step: {as: series, script: "def process(row): return row.to_frame('v')"}, out: "index,v\na,1\n"}
+
+a Series with a value a row is no row:
+  csv: &square "a,b\n1,5\n3,7\n"
+  step: {mode: partition, script: "def process(frame): return frame.a - frame.a.mean()"}
+  exit: 1
+  says: &column [a Series with a value for each row, frame.assign]
+nor is it in a small partition:
+  csv: "k,a\nx,1\nx,2\ny,1\ny,2\nz,1\nz,2\n"
+  step: {mode: partition, partition_by: k, script: "def process(frame): return frame.apply(lambda row: row.a, axis=1)"}
+  exit: 1
+  says: *column
+nor is it of an earlier chunk:
+  csv: *square
+  step: {mode: partition, as: chunks, batch_size: 1, script: "def process(chunks): return [chunk.a for chunk in chunks][:1]"}
+  exit: 1
+  says: *column
+nor is it in a batch: {csv: *square, step: {mode: rows, as: pandas, script: "def process(frame): return frame.a * 2"}, exit: 1, says: *column}
+nor is it of a table: {csv: *square, step: {mode: table, result: out, script: "out = data.a.cumsum()"}, exit: 1, says: *column}
+a new Series is one row of as many values as there are rows:
+  csv: *square
+  step: {mode: partition, script: "import pandas\ndef process(frame): return pandas.Series([frame.a.sum(), frame.b.sum()])"}
+  out: "a,b\n4,12\n"
+
+a result without rows keeps its new columns and their types:
+  pipeline: |
+    inputs: {d: in.csv}
+    steps:
+      - {name: none, mode: rows, as: pandas, script: "def process(f): return f.assign(b=f.a / 2, c=f.a > 0, d=f.a * 2)[f.a > 9]"}
+      - {sql: "select string_agg(column_name || ' ' || column_type, ';') as fields from (describe none)"}
+  out: "fields\na BIGINT;b DOUBLE;c BOOLEAN;d BIGINT\n"
+so does one of polars: {step: {mode: rows, as: polars, script: "def process(f): return f.with_columns(b=1).clear()"}, out: "a,b\n"}
+a result without rows adds no column to those with rows:
+  csv: "k,a\nx,1\ny,2\n"
+  step: {mode: partition, partition_by: k, script: "def process(f): return f[:0] if f.a[0] == 1 else {'n': 1}"}
+  out: "k,n\ny,1\n"
+
+bins and periods are text:
+  csv: "age,day\n5,2024-01-31\n99,\n"
+  step:
+    as: pandas
+    returns: {band: string, span: string, month: string}
+    script: |
+      import pandas
+      def process(f):
+          band = pandas.cut(f.age, [0, 18])
+          return {"band": band, "span": band.astype("interval[float64]"), "month": f.day.dt.to_period("M")}
+  out: "band,span,month\n\"(0, 18]\",\"(0.0, 18.0]\",2024-01\n,,\n"

@@ -104,3 +104,15 @@ a cast value that comes back equal is unchanged, whatever its size:
   csv: "n,zip\n1,007\n2,0999\n"
   step: {cast: {zip: int}, script: "def process(row): return {**row, 'zip': row['zip'] + 0}"}
   out: "n,zip\n1,007\n2,0999\n"
+
+a value whose text is its usual form gives that text:
+  step:
+    script: |
+      import datetime, ipaddress
+      class Money:
+          def __init__(self, cents): self.cents = cents
+          def __str__(self): return f"{self.cents} ct"
+      def process(row):
+          ip = ipaddress.ip_address("10.0.0.1")
+          return {"ip": ip + 1, "nets": [ipaddress.ip_network("::/64")], "zone": datetime.timezone.utc, "money": Money(5)}
+  out: "ip,nets,zone,money\n10.0.0.2,\"[\"\"::/64\"\"]\",UTC,\"{\"\"cents\"\":5}\"\n"

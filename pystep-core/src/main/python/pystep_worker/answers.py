@@ -31,12 +31,20 @@ class Answered(BaseException):
 class Answer:
     """A piece holds any number of whole calls, or else a part of one call and nothing more."""
 
-    def __init__(self, channel: Channel, output: Output, goes_on: bool, blame: Blame) -> None:
+    def __init__(
+        self,
+        channel: Channel,
+        output: Output,
+        goes_on: bool,
+        blame: Blame,
+        warn: Callable[[str, Failure], None],
+    ) -> None:
         """`goes_on` says that failed rows have somewhere to go."""
         self._channel = channel
         self._output = output
         self._goes_on = goes_on
         self._blame = blame
+        self._warn = warn
         #: Whether the running call has sent a piece.
         self.is_open = False
         #: The last result of that call that did not fit.
@@ -52,12 +60,7 @@ class Answer:
 
     def fail(self, start: int, end: int, failure: Failure) -> None:
         if 0 < end <= self.sent:
-            where = f", at line {failure.line}" if failure.line else ""
-            print(
-                f"After its partition's last row, `finish` failed too{where}:"
-                f" {failure.type}: {failure.message}",
-                file=sys.stderr,
-            )
+            self._warn("After its partition's last row, `finish` failed too", failure)
         self.failures.append((start, end, failure))
 
     def void(self) -> None:

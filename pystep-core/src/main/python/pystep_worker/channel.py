@@ -9,10 +9,10 @@ from array import array
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
-VERSION = 3
+VERSION = 4
 
 HELLO, COMPILE, LOAD, BATCH, INFER, SETTLE, REPLY, RESULT, DRAFT, FAILED, TABLE = range(11)
-RESUME, BUILD, TRANSLATE, RERUN = range(11, 15)
+RESUME, BUILD, TRANSLATE, RERUN, CHECK = range(11, 16)
 
 _HEAD = struct.Struct("<III")
 

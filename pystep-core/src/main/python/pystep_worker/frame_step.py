@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pystep_worker import adapters, channel
@@ -31,6 +31,7 @@ _MOST_ROWS = 65_536
 class FrameStep(Step):
     _current: Call
     _is_lazy = True
+    _copies = True
 
     def __init__(
         self, script: Script, step: dict[str, Any], watch: Watch, link: channel.Channel
@@ -53,13 +54,14 @@ class FrameStep(Step):
         self._build = builder(step["as"], {name: self.crossing[name] for name in used}, self._view)
         self._process: Callable[..., Any] = self._script.load()
         self.why_sequential = self._script.why_sequential()
-        # A script with state, or a generator, may go on to change what it gave.
-        yields = step["pickled"] or self._script.module.has_generator()
-        self._volatile = self.why_sequential is not None or bool(yields)
         if self._printed:
             self._process = adapters.printing(
                 self._process, self._printed, step["delimiter"], step["quotechar"]
             )
+
+    def trust(self) -> None:
+        # A generator may still go on to change what it gave.
+        self._copies = bool(self._step["pickled"] or self._script.module.has_generator())
 
     def _run(self) -> None:
         answer, lost = self._answer, self._resume.lost
@@ -151,17 +153,20 @@ class FrameStep(Step):
         if self._step["as"] == "chunks":
             with ChunkReader(cursor, self._build, self._step["batch_size"]) as reader:
                 self._watch.start()
-                for block in self._read(self._process(reader), 0):
+                for block in self._blocks(self._process(reader), 0):
                     self._gather(block, reader.given, keys)
             return
         given = cursor.take()
         argument = self._build(given)
         self._watch.start()
-        for block in self._read(self._process(argument), given.count):
+        for block in self._blocks(self._process(argument), given.count):
             if self._by_row:
                 self._line_up(block, given)
             else:
                 self._gather(block, given, keys)
+
+    def _blocks(self, result: Any, count: int) -> Iterator[Block]:
+        return (block.with_index(self._step) for block in self._read(result, count))
 
     def _columns(self, block: Block, keys: dict[str, Any]) -> dict[str, Any]:
         return {
@@ -171,9 +176,12 @@ class FrameStep(Step):
 
     def _gather(self, block: Block, given: Given, keys: dict[str, Any]) -> None:
         if not block.count:
+            is_labelled = block.labels or (block.columns and self._step["mode"] == "table")
+            if is_labelled and not self._step["declared"]:
+                self._output.expect(self._columns(block, keys))
             return
         columns = restored(self._columns(block, keys), block, given, by_row=False)
-        if self._volatile:
+        if self._copies:
             columns = {name: _copied(column) for name, column in columns.items()}
         for start in range(0, block.count, _MOST_ROWS):
             count = min(block.count - start, _MOST_ROWS)

@@ -29,14 +29,14 @@ class Mode:
     #: The items that one call adds to the results.
     _width = 1
 
-    def __init__(self, shared: bool) -> None:
-        """`shared` says that a later call might change an earlier call's result."""
-        self._shared = shared
+    def __init__(self) -> None:
+        #: Whether a later call might change an earlier call's result.
+        self.copies = True
         self._results: list[Any] = []
 
     def sink(self) -> Sink:
         """Where the calls up to the next `take` put their values. A bare list is quickest."""
-        return self if self._shared else self._results
+        return self if self.copies else self._results
 
     def append(self, result: Any) -> None:
         raise NotImplementedError
@@ -57,26 +57,37 @@ class Mode:
 
 
 class Cell(Mode):
-    def __init__(self, column: str, shared: bool) -> None:
-        super().__init__(shared)
+    def __init__(self, column: str) -> None:
+        super().__init__()
         self._column = column
 
     def append(self, result: Any) -> None:
-        self._results.append(plain(result))
+        self._results.append(result if type(result) in SCALARS else _copy_of(result))
 
     def _table(self, results: list[Any], calls: Sequence[int], misfits: RowMisfits) -> Table:
         return Table(calls, {self._column: results})
 
 
+def _copy_of(value: Any) -> Any:
+    try:
+        return plain(value)
+    except Misfit:
+        # Converting it fails again, and can then name its field.
+        return value
+
+
 def snapshot(record: Any) -> Any:
-    if type(record) is dict and SCALARS.issuperset(map(type, record.values())):
-        return record.copy()
-    return plain(Records.labelled(record))
+    if type(record) is dict:
+        if SCALARS.issuperset(map(type, record.values())):
+            return record.copy()
+        return {key: _copy_of(value) for key, value in record.items()}
+    # A copy would make a list of a set, and so a row of what is none.
+    return record if isinstance(record, (set, frozenset)) else _copy_of(Records.labelled(record))
 
 
 class Row(Mode):
-    def __init__(self, records: Records, shared: bool) -> None:
-        super().__init__(shared)
+    def __init__(self, records: Records) -> None:
+        super().__init__()
         self._records = records
 
     def append(self, result: Any) -> None:
@@ -89,16 +100,16 @@ class Row(Mode):
 class UnpackedRow(Row):
     """For a `process` that was rewritten to return a tuple with these keys."""
 
-    def __init__(self, records: Records, shared: bool, keys: list[str]) -> None:
-        super().__init__(records, shared)
+    def __init__(self, records: Records, keys: list[str]) -> None:
+        super().__init__(records)
         self._keys = keys
         self._width = len(keys)
 
     def sink(self) -> Sink:
-        return self if self._shared else SimpleNamespace(append=self._results.extend)
+        return self if self.copies else SimpleNamespace(append=self._results.extend)
 
     def append(self, result: Any) -> None:
-        self._results += plain(result)
+        self._results += map(_copy_of, result)
 
     def _table(self, results: list[Any], calls: Sequence[int], misfits: RowMisfits) -> Table:
         columns = {key: results[at :: len(self._keys)] for at, key in enumerate(self._keys)}
@@ -110,11 +121,9 @@ class UnpackedRow(Row):
 
 
 class Rows(Mode):
-    def __init__(
-        self, records: Records, shared: bool, page: memoryview, spill: Callable[[int], None]
-    ) -> None:
+    def __init__(self, records: Records, page: memoryview, spill: Callable[[int], None]) -> None:
         """`spill` sends results of the running call's row or earlier ones, as `take` gives them."""
-        super().__init__(shared)
+        super().__init__()
         self._records = records
         self._page = page
         self._spill = spill
@@ -161,7 +170,7 @@ class Rows(Mode):
             if not isinstance(result, Mapping):
                 return map(snapshot, result)
             result = [result]
-        return map(snapshot, result) if self._shared else result
+        return map(snapshot, result) if self.copies else result
 
     def drop(self, row: int, good: int) -> None:
         kept = bisect_left(self._rows, row)

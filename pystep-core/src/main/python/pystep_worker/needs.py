@@ -84,16 +84,17 @@ def helpers(step: dict[str, Any], trees: list[ast.Module]) -> set[str]:
     return names | _imported([node for tree in trees for node in tree.body])
 
 
+def is_one_call(step: dict[str, Any]) -> bool:
+    return step["mode"] == "table" or (step["mode"] == "partition" and not step["partition_by"])
+
+
 def limit_threads(step: dict[str, Any], module: Module) -> list[str]:
     """Gives numeric libraries one thread if there may be several workers; names what it set.
 
     They read these as they are imported, which is before the script's objects can be judged.
     """
-    is_one_call = step["mode"] == "table" or (
-        step["mode"] == "partition" and not step["partition_by"]
-    )
     may_be_free = all(map(library.has_pure_parts, _imported(module.nodes)))
-    if is_one_call or step["workers"] == 1 or not (step["workers"] or may_be_free):
+    if is_one_call(step) or step["workers"] == 1 or not (step["workers"] or may_be_free):
         return []
     # The others follow this one, if it is all that a user has set.
     unset = [] if "OMP_NUM_THREADS" in os.environ else [n for n in _THREADS if n not in os.environ]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import pickle
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pystep_worker import channel
 from pystep_worker.errors import Failure, Misfit, RowMisfits, StepError
-from pystep_worker.frames.columns import as_list
+from pystep_worker.frames.columns import as_list, kind_of
 from pystep_worker.inputs import Batch, InputField
 from pystep_worker.records import Kept, Table
 from pystep_worker.shapes import Shape
@@ -34,8 +34,8 @@ class Output:
         """The parts that end a message: what stands in retyped fields if these rows fail."""
         raise NotImplementedError
 
-    def expect(self, names: Iterable[str]) -> None:
-        """Notes fields that a result without rows has."""
+    def expect(self, columns: dict[str, Any]) -> None:
+        """Notes the columns of a result without rows. They count if no result has any."""
 
 
 def _note(misfits: RowMisfits, row: int, name: str, why: str) -> None:
@@ -111,8 +111,10 @@ class Drafted(Output):
         self._passed = passed
         self._expected: dict[str, _Evidence] = {}
 
-    def expect(self, names: Iterable[str]) -> None:
-        self._expected = {name: _Evidence(Shape(), name in self._inputs) for name in names}
+    def expect(self, columns: dict[str, Any]) -> None:
+        for name, column in columns.items():
+            shape = self._expected.setdefault(name, _Evidence(Shape(), name in self._inputs)).shape
+            shape.kinds.update(filter(None, [kind_of(column)]))
 
     def encode(self, table: Table, batch: Batch, misfits: RowMisfits) -> list[bytes]:
         columns: dict[str, list[Any] | None] = dict.fromkeys(self._passed)
@@ -128,8 +130,9 @@ class Drafted(Output):
                 new = [value for value in new or () if value is not Kept]
             fits = name in self._inputs and self._inputs[name].holds(new)
             evidence[name] = _Evidence(Shape.of(seen or ()), fits)
+        expected, self._expected = self._expected, {}
         return [
-            pickle.dumps(evidence if table.rows else self._expected),
+            pickle.dumps((True, evidence) if table.rows else (False, expected)),
             pickle.dumps(table.like(table.rows, columns), pickle.HIGHEST_PROTOCOL),
         ]
 
@@ -150,8 +153,10 @@ class Drafted(Output):
 def infer(pickled_evidence: Sequence[bytes]) -> dict[str, Any]:
     """The fields of all drafts; a type of None is that of the input's field."""
     merged: dict[str, _Evidence] = {}
-    for pickled in pickled_evidence:
-        for name, later in pickle.loads(pickled).items():
+    drafts = list(map(pickle.loads, pickled_evidence))
+    with_rows = [evidence for has_rows, evidence in drafts if has_rows]
+    for evidence in with_rows or [evidence for _, evidence in drafts]:
+        for name, later in evidence.items():
             shape, fits = merged.get(name, (Shape(), True))
             merged[name] = _Evidence(shape.merge(later.shape), fits and later.fits_input)
     fields, notes = [], []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import json
 import os
 import signal
 import socket
@@ -10,8 +11,11 @@ import sys
 import traceback
 from typing import BinaryIO, NoReturn
 
+_MAX_WARNINGS = 20
+
 _forked = False
 _exit = os._exit
+_warned: set[str] = set()
 
 
 class Stopped(BaseException):
@@ -54,6 +58,15 @@ def reader(connection: socket.socket) -> BinaryIO:
 
 def stack_file(folder: str, name: str) -> int:
     return os.open(os.path.join(folder, name), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+
+
+def warn(folder: str, message: str, details: str = "") -> None:
+    """Logs what went wrong without failing the run, and leaves it for the JVM's report."""
+    print(f"{message}\n{details}".rstrip(), file=sys.stderr)
+    if message not in _warned and len(_warned) < _MAX_WARNINGS:
+        _warned.add(message)
+        with open(os.path.join(folder, "warnings"), "a") as file:
+            print(json.dumps(message), file=file)
 
 
 def heed_endings(folder: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
 from operator import itemgetter
 from typing import Any
@@ -16,6 +16,16 @@ from pystep_worker.structures import Structure
 from pystep_worker.values import plain
 
 PRINTED_ARE_ROWS = ". Printed lines are results too: print anything else to sys.stderr"
+
+
+def check_positions(labels: Iterable[Any], fields: Sequence[str]) -> None:
+    """Refuses to match by position where a label would go to a field other than its own."""
+    for label, field in zip(labels, fields):
+        if label != field and label in fields:
+            raise Misfit(
+                f"matching by position would put the result's {label!r} into the field {field!r}:"
+                f" label the result with the fields {show(list(fields))}, or use that order"
+            )
 
 
 class Kept:
@@ -126,8 +136,7 @@ class Records:
 
     def table_of_columns(self, columns: dict[str, list[Any]], rows: Sequence[int]) -> Table:
         """For results that all have the same keys. Raises Misfit if those are wrong."""
-        if self._positional and not self._known.issuperset(columns):
-            columns = dict(zip(self._as_dict([None] * len(columns)), columns.values()))
+        columns = self._by_position(columns)
         self._check(columns, rows)
         for name in self._wanted:
             if name not in columns:
@@ -144,8 +153,7 @@ class Records:
         for result, row in zip(results, rows):
             try:
                 record = result if type(result) is dict else self._as_dict(result)
-                if self._positional and not self._known.issuperset(record):
-                    record = self._as_dict(list(record.values()))
+                record = self._by_position(record)
                 self._check(record, (row,))
                 records.append(record)
             except Misfit as misfit:
@@ -161,10 +169,19 @@ class Records:
         table.records = records if self._declared is None else ()
         return table
 
-    @staticmethod
-    def _uniform(results: list[Any]) -> dict[str, list[Any]] | None:
+    def _by_position(self, record: dict[Any, Any]) -> dict[str, Any]:
+        """With `positional`, a record whose keys are not all fields gets the fields' names."""
+        if not self._positional or self._known.issuperset(record):
+            return record
+        fields = self._fields_for(len(record))
+        check_positions(record, fields)
+        return dict(zip(fields, record.values()))
+
+    def _uniform(self, results: list[Any]) -> dict[str, list[Any]] | None:
         """The columns, in the usual case that all results are dicts with the same keys."""
         if set(map(type, results)) != {dict} or len(set(map(len, results))) != 1:
+            return None
+        if self._positional and len(set(map(tuple, results))) != 1:
             return None
         try:
             return {key: list(map(itemgetter(key), results)) for key in results[0]}
@@ -189,13 +206,17 @@ class Records:
             )
         if self._declared is None and record and all(type(each) is dict for each in record):
             raise Misfit("process gave a list of rows in place of one row: use `mode: rows`")
+        return dict(zip(self._fields_for(len(record)), record))
+
+    def _fields_for(self, width: int) -> list[str]:
+        """The fields that so many values fill, in order."""
         whole = list(dict.fromkeys(chain(self._inputs, self._declared or ())))
         orders = [self._declared or [], whole] if self._adds else [self._declared or whole]
         for names in orders:
-            if len(names) == len(record):
-                return dict(zip(names, record))
+            if len(names) == width:
+                return names
         raise Misfit(
-            f"the result has {len(record)} values for the fields {show(orders[0])}"
+            f"the result has {width} values for the fields {show(orders[0])}"
             + (PRINTED_ARE_ROWS if self._printed else "")
         )
 

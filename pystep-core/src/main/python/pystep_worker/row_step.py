@@ -73,7 +73,7 @@ class RowStep(Step):
             Unpacked([*sources, *used]) if unpacked or step["argument"] else Dicts(used, sources)
         )
         if step["as"] == "series":
-            self._process = on_series(self._process, step["mode"], by_key is not None)
+            self._process = on_series(self._process, step, step["mode"], by_key is not None)
         if self._printed:
             self._process = adapters.printing(
                 self._process, self._printed, step["delimiter"], step["quotechar"]
@@ -89,7 +89,7 @@ class RowStep(Step):
         from pystep_worker.overlap import Overlap
 
         if self._step["as"] == "series":
-            function = on_series(function, "cell")
+            function = on_series(function, self._step, "cell", False)
         self._overlap = Overlap(function, self._process, self._step, self._watch, self._failure_of)
         self._process = self._overlap.result
         self.concurrency = self._overlap.concurrency
@@ -108,13 +108,18 @@ class RowStep(Step):
             variables.emit = self._mode.add
 
     def _mode_of(self, mode: str, hidden: list[str], keys: list[str] | None) -> Mode:
-        shared = self.why_sequential is not None
         if mode == "cell":
-            return Cell(self._step["column"], shared)
+            return Cell(self._step["column"])
         records = Records(self._step, hidden, self._structure)
         if mode == "rows":
-            return Rows(records, shared, self._watch.page, self._spill)
-        return Row(records, shared) if keys is None else UnpackedRow(records, shared, keys)
+            return Rows(records, self._watch.page, self._spill)
+        return Row(records) if keys is None else UnpackedRow(records, keys)
+
+    def held(self) -> dict[str, Any]:
+        return self._variables.held if self._variables else super().held()
+
+    def trust(self) -> None:
+        self._mode.copies = False
 
     def translate(self) -> dict[str, Any]:
         from pystep_worker.compiler.translation import translate

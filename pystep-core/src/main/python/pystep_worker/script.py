@@ -19,14 +19,14 @@ from pystep_worker.analysis.module import Module
 from pystep_worker.analysis.row_use import RowUse, only_subscripts
 from pystep_worker.analysis.snippet import Snippet, assigned
 from pystep_worker.errors import Failure, RowError, StepError, invalid, nearest
-from pystep_worker.process import OURS, Stopped, leave_if_forked
+from pystep_worker.process import Stopped, leave_if_forked, warn
+from pystep_worker.tracebacks import message_of, traceback_of
 from pystep_worker.watch import Timeout
 
 if TYPE_CHECKING:
     from pystep_worker.sent import Sent
 
 _MODULE = "pystep_script"
-_MAX_MESSAGE = 4000
 _ASYNC_FLAGS = 0x80 | 0x200  # CO_COROUTINE and CO_ASYNC_GENERATOR, without importing inspect.
 
 
@@ -162,11 +162,10 @@ class Script:
 
     def why_sequential(self) -> str | None:
         """Of a script that is loaded."""
-        return (
-            self._sent.why_sequential()
-            if self._sent
-            else why_sequential(self.module, self.namespace)
-        )
+        with_frames = self._step.get("as", "dict") not in ("dict", "dicts")
+        if self._sent:
+            return self._sent.why_sequential(with_frames)
+        return why_sequential(self.module, self.namespace, with_frames=with_frames)
 
     def use_by_key(self) -> RowUse | None:
         """Of a loaded `process` that only subscripts its row by constants, and may return it."""
@@ -218,9 +217,12 @@ class Script:
         try:
             self.guarded(lambda: self._hook("shutdown"))
         except StepError as error:
-            failure = error.failure
-            print(f"{failure.traceback}{failure.type}: {failure.message}", file=sys.stderr)
-            print("This failure of shutdown() is ignored.", file=sys.stderr)
+            self.warn("An exception from shutdown() is ignored", error.failure)
+
+    def warn(self, what: str, failure: Failure) -> None:
+        where = f", at script line {failure.line}" if failure.line else ""
+        message = f"{what}{where}: {failure.type}: {failure.message}"
+        warn(self._step["folder"], message, failure.traceback)
 
     def _hook(self, name: str) -> None:
         hook = None if self._is_snippet else self.namespace.get(name)
@@ -244,24 +246,16 @@ class Script:
             if link.tb_frame.f_code.co_filename in self._files:
                 first, last = first or link, link
             link = link.tb_next
-        try:
-            message = str(error)
-        except Exception:
-            message = "(its message cannot be shown)"
+        message = message_of(error)
         line = last.tb_lineno if last else None
         # Failed rows tend to fail alike.
         key = type(error), message, line
         if key == self._blamed[0] and not traced:
             return self._blamed[1]
-        if len(message) > _MAX_MESSAGE:
-            message = message[:_MAX_MESSAGE] + "..."
         if last and line and type(error) is Timeout:
             code = linecache.getline(last.tb_frame.f_code.co_filename, line).strip()
             message += f", and was at line {line}: {code}"
-        shown = ""
-        if traced and first:
-            theirs = [f for f in traceback.extract_tb(first) if not f.filename.startswith(OURS)]
-            shown = "".join(traceback.format_list(theirs))
+        shown = traceback_of(error, first) if traced and first else ""
         failure = Failure(type(error).__name__, message + _remedy(error, message, fields), line)
         self._blamed = key, failure
         return failure._replace(traceback=shown) if shown else failure

@@ -50,9 +50,9 @@ class Sent:
             return None
         return Module(ast.fix_missing_locations(ast.Module([_plainly("process", found[0])], [])))
 
-    def why_sequential(self) -> str | None:
+    def why_sequential(self, with_frames: bool) -> str | None:
         try:
-            return _StandIn(self.sources).judge(self.function)
+            return _StandIn(self.sources).judge(self.function, with_frames)
         except _Unjudged as reason:
             return str(reason)
 
@@ -69,10 +69,10 @@ class _StandIn:
         self._real: dict[str, Any] = {}
         self._namespace: dict[str, Any] = {"__name__": "pystep_stand_in"}
 
-    def judge(self, function: Any) -> str | None:
+    def judge(self, function: Any, with_frames: bool) -> str | None:
         self._bind(_ENTRY, function)
         module = Module(ast.fix_missing_locations(ast.Module(self._body, [])))
-        return why_sequential(module, self._namespace, [_ENTRY], spelt=False)
+        return why_sequential(module, self._namespace, [_ENTRY], False, with_frames)
 
     def _bind(self, name: str, value: Any) -> None:
         if name in self._real:

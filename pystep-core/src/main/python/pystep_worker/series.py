@@ -37,7 +37,7 @@ def _maker(names: list[str]) -> Function:
     return make
 
 
-def on_series(function: Function, mode: str, by_key: bool = False) -> Function:
+def on_series(function: Function, step: dict[str, Any], mode: str, by_key: bool) -> Function:
     """`by_key` says that the function could not tell a dict from a Series, which costs far more."""
     series: Any = None
     make: Any = None
@@ -61,7 +61,8 @@ def on_series(function: Function, mode: str, by_key: bool = False) -> Function:
             # The usual result: one row of plain values, and no NaN.
             if values and _READABLE.issuperset(map(type, values)) and all(map(eq, values, values)):
                 return [result.copy()]
-        results = [each for block in blocks(result, keep_nan=True) for each in block.records()]
+        found = blocks(result, keep_nan=True)
+        results = [each for block in found for each in block.with_index(step).records()]
         for record in results:
             for key in record if type(record) is dict else range(len(record)):
                 # In a pandas result NaN means null, unless it is the one that came in.

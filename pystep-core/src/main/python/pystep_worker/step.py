@@ -88,7 +88,18 @@ class Step:
             self._output = Drafted(self._inputs, [n for n in passed if n not in self._step["drop"]])
         else:
             self._output = Declared(declared, self._view, self._step["keeps_failed"])
-        self._answer = Answer(self._channel, self._output, self._goes_on, self._misfit)
+        self._answer = self._answer_in(self._output)
+
+    def _answer_in(self, output: Output) -> Answer:
+        return Answer(self._channel, output, self._goes_on, self._misfit, self._script.warn)
+
+    def held(self) -> dict[str, Any]:
+        """The globals that must stay as they are, if calls are independent."""
+        return self._script.namespace
+
+    def trust(self) -> None:
+        """Stops copying each result, which guards it against changes by a later call."""
+        raise NotImplementedError
 
     def resume(self, told: dict[str, Any]) -> None:
         self._resume = Resume(told)
@@ -147,7 +158,7 @@ class Step:
     def _declare(self, plan: bytes) -> Declared:
         if self._settling is None:
             self._settling = Declared(json.loads(plan), self._view, self._step["keeps_failed"])
-            self._answer = Answer(self._channel, self._settling, self._goes_on, self._misfit)
+            self._answer = self._answer_in(self._settling)
         return self._settling
 
     def rerun(self, parts: list[bytes]) -> None:

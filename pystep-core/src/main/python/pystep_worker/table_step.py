@@ -19,7 +19,7 @@ class TableStep(FrameStep):
     def _load(self) -> None:
         self._plan((), ())
         self._matcher = Matcher(self._step, by_row=True)
-        self._volatile = self._has_run = False
+        self._copies = self._has_run = False
         self.why_sequential = "mode table runs once"
         self._namespace = self._script.new_namespace()
         tables = list(self._script.tables.values())
@@ -44,8 +44,6 @@ class TableStep(FrameStep):
             self._gather(self._joined_to_source(), given, {})
             return
         for block in self._results():
-            if not block.count and block.columns and not self._step["declared"]:
-                self._output.expect(self._matcher.match(block))
             self._gather(block, given, {})
 
     def _variable(self, name: str) -> Any:
@@ -55,7 +53,7 @@ class TableStep(FrameStep):
 
     def _results(self) -> Iterator[Block]:
         if self._step["result"]:
-            return blocks(self._variable(self._step["result"]))
+            return self._blocks(self._variable(self._step["result"]), 0)
         variables = self._script.output_variables().values()
         return blocks({variable: self._variable(variable) for variable in variables})
 

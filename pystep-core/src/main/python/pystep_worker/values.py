@@ -11,7 +11,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Iterator, Mapping, MappingView, Set
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from types import ModuleType
 from typing import Any, NoReturn
@@ -200,7 +200,19 @@ def _simpler(value: Any) -> Any:
         raise Misfit(f"a {type(value).__name__} is not a value yet: wrap it in list()")
     if isinstance(value, ModuleType) or (callable(value) and hasattr(value, "__qualname__")):
         raise Misfit(f"{show(value)} is code, not a value")
-    return _pickled_state(value)
+    return str(value) if _is_its_text(value) else _pickled_state(value)
+
+
+def _is_its_text(value: Any) -> bool:
+    """Whether an object is made of its own text again, as an IP address or a version is."""
+    cls = type(value)
+    is_value = cls.__str__ is not object.__str__ and cls.__eq__ is not object.__eq__
+    if not is_value or cls.__hash__ is None or hasattr(value, "__dataclass_fields__"):
+        return False
+    try:
+        return bool(cls(str(value)) == value)
+    except Exception:
+        return False
 
 
 def _sorted(members: Set[Any]) -> list[Any]:
@@ -221,7 +233,7 @@ _SUBCLASSES: list[tuple[Any, Any]] = [
     ((list, tuple, range, deque, MappingView), list),
     (Set, _sorted),
     (os.PathLike, os.fspath),
-    (numbers.Number, str),
+    ((numbers.Number, tzinfo), str),
 ]
 
 
@@ -250,6 +262,8 @@ def _from_pandas(value: Any) -> Any:
         return with_nanoseconds(value, value.nanosecond)
     if isinstance(value, pandas.Timedelta):
         return with_nanoseconds(value, value.nanoseconds)
+    if isinstance(value, (pandas.Interval, pandas.Period)):
+        return str(value)
     raise Misfit(f"a pandas {type(value).__name__} is not one value: convert it first")
 
 

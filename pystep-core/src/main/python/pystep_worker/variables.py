@@ -61,6 +61,12 @@ class Variables:
         if not self.is_partitioned:
             script.guarded(self._begin)
         self.why_sequential = self._judge(snippet, [*given, *reset])
+        #: The objects that live from one row, or one partition, to the next.
+        self.held = {
+            name: value
+            for name, value in self._namespace.items()
+            if name not in {*given, *reset, "generateRow"}
+        }
 
     def _given(self, snippet: Snippet) -> dict[str, str]:
         """The field for each input variable that the code may use."""
@@ -134,7 +140,7 @@ class Variables:
 
     def _collect(self) -> list[Any]:
         result = blocks(self._namespace.get(self._step["result"]))
-        renamed = (block.renamed(self._step["bind"]) for block in result)
+        renamed = (block.with_index(self._step).renamed(self._step["bind"]) for block in result)
         return [record for block in renamed for record in block.records()]
 
     def _end(self, result: Any) -> Any:

@@ -7,6 +7,7 @@ import os
 from typing import Any
 
 from pystep_worker import channel, needs
+from pystep_worker.analysis.state import State
 from pystep_worker.answers import HEAD, LAST
 from pystep_worker.environments import Environment, supply
 from pystep_worker.frame_step import FrameStep
@@ -30,6 +31,7 @@ class Work:
         self._watch = watch
         self._channel = link
         self._tables: dict[str, list[list[bytes]]] = {}
+        self._state: State | None = None
 
     def answer(self, kind: int, parts: list[bytes]) -> None:
         if kind == channel.BATCH:
@@ -45,12 +47,14 @@ class Work:
         elif kind == channel.TABLE:
             self._tables.setdefault(parts.pop(1).decode(), []).append(parts)
         elif kind == channel.LOAD:
-            step = self._step = self._load({**self._settings, **json.loads(parts[0])})
+            settings = {**self._settings, **json.loads(parts[0])}
+            step = self._step = self._load(settings)
             reply: dict[str, Any] = {
                 "crossing": list(step.crossing),
                 "sequential": step.why_sequential,
             }
             reply.update(arrow=step.wants_arrow, concurrency=step.concurrency)
+            reply["check_seconds"] = self._watch_state(settings)
             self._channel.send_json(channel.REPLY, reply)
         elif kind == channel.INFER:
             self._tell(infer(parts))
@@ -58,8 +62,25 @@ class Work:
             self._tell(self._step.translate())
         elif kind == channel.RERUN:
             self._step.rerun(parts)
+        elif kind == channel.CHECK:
+            self._tell(self._changed_global(ends_trial=json.loads(parts[0])))
         else:
             raise ValueError(f"unknown message {kind}")
+
+    def _watch_state(self, step: dict[str, Any]) -> float | None:
+        """Notes what the script holds, if that decides on workers. Gives the time that it took."""
+        if self._step.why_sequential is None and step["workers"] != 1 and not step["on_trial"]:
+            self._step.trust()
+        if self._step.why_sequential or step["workers"] or needs.is_one_call(step):
+            return None
+        self._state = State(self._step.held(), self.script.namespace)
+        return self._state.seconds
+
+    def _changed_global(self, ends_trial: bool) -> str | None:
+        name = self._state.changed() if self._state else None
+        if name is None and ends_trial:
+            self._step.trust()
+        return name
 
     def _tell(self, content: Any) -> None:
         """In the form of a draft, as all that passes through the JVM's lanes has."""

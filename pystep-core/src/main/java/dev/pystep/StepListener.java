@@ -18,6 +18,9 @@ public interface StepListener {
         throw PystepException.invalid("Step '" + step + "' has an error output: override StepListener.failed");
     }
 
+    /** Something went wrong that does not fail the run, such as a {@code shutdown()} that raised. It is in the log too. */
+    default void warning(String step, String message) {}
+
     /** An error's message as it may stand in a row. A host that has secrets takes them out here. */
     default String redact(String message) {
         return message;

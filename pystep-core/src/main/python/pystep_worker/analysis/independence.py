@@ -17,6 +17,7 @@ from typing import Any
 
 from pystep_worker.analysis import library
 from pystep_worker.analysis.module import Module, text_constant
+from pystep_worker.analysis.ownership import Ownership
 from pystep_worker.analysis.scopes import Scopes, called_name
 from pystep_worker.analysis.shared import DEEP, Shared, Stateful
 
@@ -31,13 +32,15 @@ def why_sequential(
     namespace: dict[str, Any],
     entries: Sequence[str] = ("process", "init", "shutdown"),
     spelt: bool = True,
+    with_frames: bool = False,
 ) -> str | None:
     """The reason why the script needs a single worker, or None. The worker calls the `entries`.
 
     `spelt` says that the script has made all its objects itself, and so names all that they hold.
+    `with_frames` says that `process` is handed frames.
     """
     try:
-        _Judge(module, namespace, entries, spelt).judge()
+        _Judge(module, namespace, entries, spelt, with_frames).judge()
     except _Sequential as reason:
         return str(reason)
     except Exception:
@@ -47,12 +50,18 @@ def why_sequential(
 
 class _Judge:
     def __init__(
-        self, module: Module, namespace: dict[str, Any], entries: Sequence[str], spelt: bool
+        self,
+        module: Module,
+        namespace: dict[str, Any],
+        entries: Sequence[str],
+        spelt: bool,
+        with_frames: bool,
     ) -> None:
         self._entries = entries
         self._module = module
         self._namespace = namespace
         self._scopes = Scopes(module)
+        self._ownership = Ownership(module, self._scopes, entries, with_frames)
         self._shared = Shared(namespace, spelt)
         self._handed_around = False
         self._foreign_changes: list[ast.expr] = []
@@ -100,10 +109,12 @@ class _Judge:
             impure = name in library.IMPURE_BUILTINS or (
                 name == "getattr" and not _is_harmless_getattr(parent)
             )
+            if name == "hash" and not _hashes_text(node, parent):
+                raise _Sequential(node, "uses `hash`, which may differ from worker to worker")
         else:
             impure = name in library.IMPURE_METHODS or (in_row and name in library.SET_UP_ONLY)
-            if isinstance(parent, ast.Call) and parent.func is node:
-                impure |= library.is_impure_call(name, parent, self._scopes.imports("pathlib"))
+            call = parent if isinstance(parent, ast.Call) and parent.func is node else None
+            impure |= library.is_impure_use(name, call, self._scopes.imports("pathlib"))
         if impure:
             raise _Sequential(node, f"uses `{name}`, which cannot be judged")
         if name == "open" and not _only_reads(node, parent):
@@ -162,33 +173,41 @@ class _Judge:
         if isinstance(node, ast.Call):
             # NumPy takes its `out` by position too: add(total, x, total).
             paths = [path.split(".") for path in self._scopes.imported_paths(node.func)]
-            functions = [getattr(sys.modules.get(path[0]), path[-1], None) for path in paths]
+            functions: list[Any] = [
+                getattr(sys.modules.get(path[0]), path[-1], None) for path in paths
+            ]
             functions.append(self._namespace.get(getattr(node.func, "id", "")))
-            return node.args[min(getattr(each, "nin", len(node.args)) for each in functions) :]
+            inputs = [each.nin for each in functions if type(each).__name__ == "ufunc"]
+            return node.args[min(inputs, default=len(node.args)) :]
         if isinstance(node, ast.keyword) and node.arg in library.MUTATING_KEYWORDS:
+            if ast.unparse(node) in ("copy=True", "inplace=False", "in_place=False"):
+                return []
             call = self._module.parents[node]
+            method = getattr(call, "func", None)
+            if node.arg in library.IN_PLACE and isinstance(method, ast.Attribute):
+                return [method.value]
             return [each for each in ast.iter_child_nodes(call) if isinstance(each, ast.expr)]
         if isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, ast.Load):
             name = self._scopes.real_name(node)
-            method = isinstance(node, ast.Attribute) and (
+            mutates = isinstance(node, ast.Attribute) and (
                 name in library.MUTATING_METHODS or name in _MUTATING_DUNDERS
             )
             call = self._module.parents[node]
             # Of the two methods called `partition`, the one whose result is unused is NumPy's.
-            method |= name == "partition" and isinstance(self._module.parents.get(call), ast.Expr)
+            mutates |= name == "partition" and isinstance(self._module.parents.get(call), ast.Expr)
             imported = bool(self._scopes.imported_paths(node))
             builtin = isinstance(node, ast.Name) and self._scopes.is_global(node)
-            if (imported and method) or (
+            if (imported and mutates) or (
                 (imported or builtin) and name in library.MUTATING_FUNCTIONS
             ):
                 direct = isinstance(call, ast.Call) and call.func is node and call.args
                 return call.args[:1] if direct else [node]  # type: ignore[attr-defined]
-            if method:
+            if mutates:
                 return [node.value]  # type: ignore[union-attr]
         return []
 
     def _check_change(self, target: ast.expr, change: ast.AST) -> None:
-        if self._scopes.is_own(target) or self._scopes.is_new_instance(target):
+        if self._ownership.is_own(target) or self._scopes.is_new_instance(target):
             return
         root = target
         while isinstance(root, (ast.Subscript, ast.Attribute)):
@@ -227,10 +246,22 @@ def _takes_items_only(parent: ast.AST, node: ast.AST) -> bool:
     return isinstance(parent, ast.Starred)
 
 
+def _hashes_text(function: ast.expr, call: ast.AST) -> bool:
+    """The hash of text is the same in each worker. That of None, NaN or an object is an address."""
+    if not isinstance(call, ast.Call) or call.func is not function or len(call.args) != 1:
+        return False
+    (value,) = call.args
+    return isinstance(value, ast.JoinedStr) or (
+        isinstance(value, ast.Call) and called_name(value) == "str"
+    )
+
+
 def _is_harmless_getattr(call: ast.AST) -> bool:
     name = text_constant(call.args[1]) if isinstance(call, ast.Call) and call.args[1:] else None
     risky = library.MUTATING_METHODS | library.IMPURE_METHODS | library.VOLATILE
-    return name is not None and name not in risky and not name.startswith("__")
+    if name is None or name in risky or name.startswith("__"):
+        return False
+    return not library.is_impure_use(name, None, with_paths=True)
 
 
 def _only_reads(function: ast.expr, call: ast.AST) -> bool:

@@ -5,11 +5,9 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 
-from pystep_worker.analysis import library
-from pystep_worker.analysis.module import FUNCTIONS, Module, bound_name, text_constant
+from pystep_worker.analysis.module import FUNCTIONS, Module, bound_name
 
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_FRESH = (ast.List, ast.Set, ast.Dict, ast.Constant, ast.JoinedStr, ast.BinOp, *_COMPREHENSIONS)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def called_name(call: ast.Call) -> str | None:
@@ -28,7 +26,8 @@ class Scopes:
         self._imports: dict[str, list[str]] = defaultdict(list)
         self._bindings: dict[tuple[ast.AST | None, str], list[ast.AST]] = defaultdict(list)
         self._declared_global: set[tuple[ast.AST | None, str]] = set()
-        self._definitions = set()
+        #: The names of the script's functions, methods and classes.
+        self.definitions = set()
         for node in self.nodes:
             name = bound_name(node)
             if isinstance(node, ast.Global):
@@ -39,7 +38,7 @@ class Scopes:
             if isinstance(node, ast.alias):
                 self._imports[name].append(self._import_path(node))
             elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-                self._definitions.add(name)
+                self.definitions.add(name)
 
     def _import_path(self, alias: ast.alias) -> str:
         statement = self._module.parents[alias]
@@ -58,7 +57,7 @@ class Scopes:
             if node is function:
                 return [*scopes, node, *self._scopes_around(node)]
             # A comprehension's first iterable belongs to the scope outside.
-            if isinstance(node, _COMPREHENSIONS) and node.generators[0].iter not in inside:
+            if isinstance(node, COMPREHENSIONS) and node.generators[0].iter not in inside:
                 scopes.append(node)
         return scopes
 
@@ -69,11 +68,11 @@ class Scopes:
         if isinstance(parent, ast.NamedExpr):
             return self._module.function_of(node)
         outer = parent
-        while not isinstance(outer, (*FUNCTIONS, *_COMPREHENSIONS, ast.ClassDef, ast.Module)):
+        while not isinstance(outer, (*FUNCTIONS, *COMPREHENSIONS, ast.ClassDef, ast.Module)):
             outer = self._module.parents[outer]
         return None if isinstance(outer, ast.Module) else outer
 
-    def _scope_of(self, name: ast.Name) -> ast.AST | None:
+    def scope_of(self, name: ast.Name) -> ast.AST | None:
         for scope in self._scopes_around(name):
             if (scope, name.id) in self._declared_global:
                 break
@@ -81,8 +80,12 @@ class Scopes:
                 return scope
         return None
 
+    def bindings_of(self, name: ast.Name) -> list[ast.AST]:
+        """The nodes that give this variable a value."""
+        return self._bindings.get((self.scope_of(name), name.id), [])
+
     def is_global(self, name: ast.Name) -> bool:
-        return self._scope_of(name) is None
+        return self.scope_of(name) is None
 
     def assigned_beside(self, declaration: ast.Global | ast.Nonlocal) -> list[str]:
         """The declared names that the declaring function assigns."""
@@ -97,7 +100,7 @@ class Scopes:
             node = node.value
         if not isinstance(node, ast.Name) or not isinstance(node.ctx, ast.Load):
             return []
-        scope = self._scope_of(node)
+        scope = self.scope_of(node)
         if not any(
             isinstance(each, ast.alias) for each in self._bindings.get((scope, node.id), ())
         ):
@@ -105,8 +108,8 @@ class Scopes:
         return [".".join([path, *attributes]) for path in self._imports[node.id]]
 
     def is_only_imported(self, name: ast.Name) -> bool:
-        bindings = self._bindings.get((self._scope_of(name), name.id))
-        return bool(bindings) and all(isinstance(each, ast.alias) for each in bindings or ())
+        bindings = self.bindings_of(name)
+        return bool(bindings) and all(isinstance(each, ast.alias) for each in bindings)
 
     def real_name(self, node: ast.Name | ast.Attribute) -> str:
         """The last part of the name, as it was before any `import ... as`."""
@@ -118,70 +121,10 @@ class Scopes:
         """Whether the top level might run one of the script's own functions."""
         return any(
             isinstance(node, ast.Lambda)
-            or (isinstance(node, ast.Name) and node.id in self._definitions)
+            or (isinstance(node, ast.Name) and node.id in self.definitions)
             for node in self.nodes
             if self._module.function_of(node) is None
         )
-
-    def is_own(self, target: ast.AST) -> bool:
-        """Whether an object was made by the running call: its row, or a fresh local."""
-        if not isinstance(target, ast.Name):
-            return self._is_fresh(target)
-        scope = self._scope_of(target)
-        if scope is None or scope is not self._module.function_of(target):
-            return False
-        return all(map(self._binds_own, self._bindings[scope, target.id]))
-
-    def _is_row(self, binding: ast.AST) -> bool:
-        process = self._module.process
-        return (
-            process is not None
-            and not process.decorator_list
-            and [*process.args.posonlyargs, *process.args.args][:1] == [binding]
-            and not any(getattr(node, "id", None) == "process" for node in self.nodes)
-        )
-
-    def _is_input_value(self, value: ast.AST) -> bool:
-        """Whether this is `row["key"]`, and nothing that might be shared is stored there."""
-        if not isinstance(value, ast.Subscript) or not isinstance(value.value, ast.Name):
-            return False
-        row, key = value.value.id, text_constant(value.slice)
-        bindings = self._bindings.get((self._scope_of(value.value), row), [])
-        if key is None or len(bindings) != 1 or not self._is_row(bindings[0]):
-            return False
-        for use in (node for node in self.nodes if getattr(node, "id", None) == row):
-            holder = self._module.parents[use]
-            if isinstance(holder, ast.Subscript) and isinstance(holder.ctx, ast.Store):
-                statement = self._module.parents[holder]
-                stored = getattr(statement, "value", holder)
-                harmless = isinstance(statement, ast.AugAssign) or isinstance(stored, _FRESH)
-                if not harmless and text_constant(holder.slice) in (None, key):
-                    return False
-            elif (
-                not isinstance(holder, (ast.Subscript, ast.Return))
-                and getattr(holder, "attr", "") != "get"
-            ):
-                return False
-        return True
-
-    def _binds_own(self, binding: ast.AST) -> bool:
-        parent = self._module.parents[binding]
-        if isinstance(binding, ast.arg):
-            return self._is_row(binding)
-        if isinstance(parent, (ast.Assign, ast.AnnAssign)):
-            return parent.value is None or self._is_fresh(parent.value)
-        return isinstance(parent, ast.AugAssign)
-
-    def _is_fresh(self, value: ast.AST) -> bool:
-        if isinstance(value, ast.Call):
-            name = called_name(value)
-            redefined = name in self._definitions or (
-                isinstance(value.func, ast.Name)
-                and (self._scope_of(value.func), name) in self._bindings
-                and not self.is_only_imported(value.func)
-            )
-            return name in library.MAKERS and not redefined
-        return isinstance(value, _FRESH) or self._is_input_value(value)
 
     def imports(self, module: str) -> bool:
         return any(path.split(".")[0] == module for each in self._imports.values() for path in each)

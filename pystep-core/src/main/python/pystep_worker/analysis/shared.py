@@ -14,6 +14,7 @@ from itertools import chain
 from typing import Any
 
 from pystep_worker.analysis import library
+from pystep_worker.analysis.origins import is_library
 from pystep_worker.errors import MAX_DEPTH
 from pystep_worker.values import SCALARS
 
@@ -76,7 +77,7 @@ class Shared:
             return inner and inner + 1
         if self._is_scripts(cls):
             return self._instance(value)
-        module = cls.__module__.partition(".")[0]
+        module = cls.__module__.partition(".")[0] if is_library(cls.__module__) else ""
         if isinstance(value, _IMMUTABLE) or module in _VALUE_LIBRARIES or _is_logger(cls):
             return 0
         if callable(value) or isinstance(value, (classmethod, staticmethod, property)):
@@ -84,7 +85,7 @@ class Shared:
             return 0
         if cls is types.ModuleType and library.is_wholly_pure(value.__name__):
             return 0
-        if module in ("numpy", "pandas", "polars", "pyarrow") and not hasattr(value, "__next__"):
+        if module in library.FRAME_LIBRARIES and not hasattr(value, "__next__"):
             return self._array(value)
         if cls is decimal.Context or cls is types.SimpleNamespace:
             self._deepest(getattr(value, "__dict__", {}).values())
@@ -131,7 +132,8 @@ class Shared:
             defaults = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
             self._hide([*cells, *defaults, *vars(value).values()])
         elif isinstance(value, type) and self._is_scripts(value):
-            self._hide([*value.__bases__, *self._members(value)])
+            defaults = getattr(value, "_field_defaults", {}).values()
+            self._hide([*value.__bases__, *self._members(value), *defaults])
         elif isinstance(value, (classmethod, staticmethod)):
             self.depth(value.__func__)
         elif isinstance(value, property):

@@ -16,6 +16,20 @@ from pystep_worker.errors import invalid
 MARKS: dict[str, int] = {}
 
 
+class RowIndex:
+    """Marks the index of a frame that a script is handed.
+
+    pandas gives each index a token, which its views share and `Index.is_` compares. With one of
+    this class as the token, a Series shows by itself that its index came from the rows.
+    """
+
+    @classmethod
+    def of(cls, start: int, count: int) -> Any:
+        index = sys.modules["pandas"].RangeIndex(start, start + count)
+        index._id = cls()
+        return index
+
+
 def needs(package: str) -> Any:
     try:
         return importlib.import_module(package)

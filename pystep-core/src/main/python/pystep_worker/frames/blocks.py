@@ -7,7 +7,7 @@ from types import GeneratorType
 from typing import Any
 
 from pystep_worker.errors import Misfit, show
-from pystep_worker.frames import library_of
+from pystep_worker.frames import RowIndex, library_of
 from pystep_worker.frames.columns import as_list, column_of, is_missing
 from pystep_worker.modes import without_return
 from pystep_worker.records import Records
@@ -29,6 +29,31 @@ class Block:
         #: Of a pandas frame, which may tell the row that each came from.
         self.index: Any = None
 
+    def with_index(self, step: dict[str, Any]) -> Block:
+        """Puts the labels of an unnamed index first, as `describe()` and `corr()` need.
+
+        An index of integers only numbers the rows. Where fields are declared, only a declared one
+        is added.
+        """
+        index = self.index
+        if index is None or index.dtype.kind in "iu" or not self.columns:
+            return self
+        levels = {
+            at: index.get_level_values(at) for at, name in enumerate(index.names) if name is None
+        }
+        levels = {at: level for at, level in levels.items() if not _numbers_rows(level)}
+        labels = self.labels or list(range(len(self.columns)))
+        added = {}
+        for at, level in levels.items():
+            names = ["index", "level_0"] if len(levels) == 1 else [f"level_{at}"]
+            name = next((each for each in names if each not in labels), names[-1])
+            if not step["declared"] or step["bind"].get(name, name) in step["names"]:
+                added[name] = column_of(level)
+        if added:
+            self.labels = None if step["declared"] and not self.labels else [*added, *labels]
+            self.columns = [*added.values(), *self.columns]
+        return self
+
     def renamed(self, names: Mapping[str, str]) -> Block:
         self.labels = self.labels and [names.get(label, label) for label in self.labels]
         return self
@@ -39,6 +64,10 @@ class Block:
             return list(map(list, rows))
         check_distinct(self.labels)
         return [dict(zip(self.labels, row)) for row in rows]
+
+
+def _numbers_rows(level: Any) -> bool:
+    return level.inferred_type in ("integer", "empty")
 
 
 def check_distinct(labels: list[Any]) -> None:
@@ -59,6 +88,11 @@ def blocks(result: Any, keep_nan: bool = False, nested: bool = False) -> Iterato
     if isinstance(result, Mapping):
         yield _row(list(result), list(result.values()))
     elif library == "pandas" and getattr(result, "ndim", 0) == 1 and hasattr(result, "index"):
+        if type(result.index._id) is RowIndex:
+            raise Misfit(
+                "the result is a Series with a value for each row, but a Series counts as one row."
+                " To return a column, give a frame, as in `frame.assign(name=series)`"
+            )
         values = [v if keep_nan or not is_missing(v) else None for v in result.tolist()]
         yield _row(_labels(result.index), values)
     elif library == "numpy" and getattr(result, "ndim", 0) in (1, 2):

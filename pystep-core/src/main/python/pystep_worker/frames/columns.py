@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Sequence
 from itertools import chain, groupby
@@ -39,6 +40,23 @@ def column_of(value: Any) -> Any:
 _NUMPY_WRAPPERS = ("NumpyExtensionArray", "PandasArray")
 
 
+def kind_of(column: Any) -> str | None:
+    """The type of a column that has no values to show it, as far as its dtype tells."""
+    name = str(getattr(column, "dtype", None) or getattr(column, "type", "")).lower()
+    if name.startswith(("datetime64", "timestamp")):
+        return "timestamptz" if "," in name else "timestamp"
+    return next((kind for pattern, kind in _KINDS.items() if re.match(pattern, name)), None)
+
+
+_KINDS = {
+    "bool": "boolean",
+    r"u?int\d": "integer",
+    "float|double": "double",
+    "date": "date",
+    "timedelta|duration": "duration",
+}
+
+
 def _form(chunk: Any) -> Any:
     return type(chunk), getattr(chunk, "dtype", None), getattr(chunk, "type", None)
 
@@ -68,7 +86,7 @@ def _joined_alike(chunks: list[Any]) -> Any:
         join = sys.modules["numpy"].concatenate if library == "numpy" else first._concat_same_type
         first = join(chunks)
     pyarrow = sys.modules.get("pyarrow")
-    if pyarrow and first.dtype.kind in "biufmM":
+    if pyarrow and first.dtype.kind in list("biufmM"):
         first = first if library == "numpy" else sys.modules["pandas"].Series(first, copy=False)
         return pyarrow.array(first, from_pandas=True)
     return _of_pandas(first)

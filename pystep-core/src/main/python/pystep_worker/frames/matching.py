@@ -6,7 +6,7 @@ from typing import Any
 
 from pystep_worker.errors import Misfit, nearest, show
 from pystep_worker.frames.blocks import Block, check_distinct
-from pystep_worker.records import PRINTED_ARE_ROWS
+from pystep_worker.records import PRINTED_ARE_ROWS, check_positions
 
 
 class Matcher:
@@ -38,7 +38,9 @@ class Matcher:
             texts = map(_as_text, range(width) if labels is None else labels)
             labels = [step["bind"].get(text, text) for text in texts]
         if labels is None or (step["positional"] and not known.issuperset(labels)):
-            labels, keys = self._by_position(width), []
+            fields = self._by_position(width)
+            check_positions(labels or (), fields)
+            labels, keys = fields, []
         else:
             labels = list(map(_as_text, labels))
             keys = [name for name in step["partition_by"] if name not in labels]

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any
 
-from pystep_worker.frames import arrow, needs
+from pystep_worker.frames import RowIndex, arrow, needs
 from pystep_worker.frames.given import Given
 from pystep_worker.frames.nans import marked
 from pystep_worker.inputs import Batch, InputField
@@ -29,6 +29,11 @@ class PandasFrames:
         self._masked = [f.name for f in fields.values() if f.seen.described["kind"] in _MASKED]
 
     def build(self, given: Given) -> Any:
+        frame = self._rows(given)
+        frame.index = RowIndex.of(given.first_label, given.count)
+        return frame
+
+    def _rows(self, given: Given) -> Any:
         batch, start, end = given.segments[0]
         if len(given.segments) > 1 or 2 * given.count > batch.count:
             return self._frame(given, {n for n in self._masked if given.arrow(n).null_count})
@@ -41,9 +46,7 @@ class PandasFrames:
             if len(batch.cache) > 2 * len(self._fields) + 16:
                 return self._frame(given, with_nulls)
             batch.cache[with_nulls] = self._frame(Given([(batch, 0, batch.count)]), with_nulls)
-        frame = batch.cache[with_nulls]._slice(slice(start, end))
-        frame.index = pandas.RangeIndex(end - start)
-        return frame
+        return batch.cache[with_nulls]._slice(slice(start, end))
 
     def _null_counts(self, batch: Batch) -> dict[str, list[int]]:
         """For each field that has nulls, how many come before each row."""

@@ -6,7 +6,6 @@ import pickle
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
-from pystep_worker.frames import needs
 from pystep_worker.frames.given import Given, Segment
 from pystep_worker.inputs import Batch
 
@@ -116,11 +115,8 @@ class ChunkReader:
         if not given or not given.count:
             raise StopIteration
         self.given, given.first_label = given, self._read
-        frame = self._build(given)
-        if self._read:
-            frame.index = needs("pandas").RangeIndex(self._read, self._read + given.count)
         self._read += given.count
-        return frame
+        return self._build(given)
 
     def get_chunk(self, size: int | None = None) -> Any:
         return self.read(self.chunksize if size is None else size)

@@ -85,9 +85,11 @@ final class Outlet {
                 failures.put((Long) vectors.get(fields).getObject(row), new String[] {type, message});
                 continue;
             }
-            @Nullable Object[] came = RowDataUtil.allocateRowData(fields);
-            for (int at = 0; at < fields; at++) {
-                came[at] = HopTypes.get(vectors.get(at), row, plain.getValueMeta(at));
+            // The error fields of an earlier failure are not among these, and stay null.
+            @Nullable Object[] came = RowDataUtil.allocateRowData(plain.size());
+            for (FieldVector vector : vectors.subList(0, fields)) {
+                int at = List.of(plain.getFieldNames()).indexOf(vector.getName());
+                came[at] = HopTypes.get(vector, row, plain.getValueMeta(at));
             }
             transform.putError(plain, came, 1, message, null, type);
         }

@@ -77,6 +77,11 @@ final class ErrorOutputs implements StepListener, AutoCloseable {
     }
 
     @Override
+    public void warning(String step, String message) {
+        listener.warning(step, message);
+    }
+
+    @Override
     public String redact(String message) {
         return listener.redact(message);
     }

@@ -130,6 +130,7 @@ final class Backlog implements AutoCloseable {
         inPartition = plan.spec().isPartitioned() && (calls.isEmpty() || calls.get(calls.size() - 1) < length);
         Slice slice = new Slice(take(length), plan.spec().isSplit() ? 0 : taken + 1, calls, continues, inPartition);
         taken += length;
+        sizer.noteCut();
         return slice;
     }
 

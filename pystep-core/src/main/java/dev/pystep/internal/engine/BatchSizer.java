@@ -19,6 +19,7 @@ final class BatchSizer {
     private final int workers;
     private final long targetNanos;
     private long rows = 1;
+    private boolean anyCut;
 
     BatchSizer(StepWorkers.Loaded step) {
         StepSpec spec = step.plan().spec();
@@ -43,9 +44,15 @@ final class BatchSizer {
 
     /** For rows that overlap: whole waves of them, and fewer near the end, so that the workers finish together. */
     synchronized int waves(long left, long fitting, boolean now) {
-        long share = Math.min(Math.max(rows, (long) WAVES * concurrency), (left + workers - 1) / workers);
+        // The other workers may have to wait for the first batch, so that one is short.
+        long share =
+                Math.min(Math.max(rows, (long) (anyCut ? WAVES : 1) * concurrency), (left + workers - 1) / workers);
         long wanted = Math.min((share + concurrency - 1) / concurrency * concurrency, Math.min(limit, fitting));
         return (int) (left >= wanted ? wanted : now ? left : 0);
+    }
+
+    synchronized void noteCut() {
+        anyCut = true;
     }
 
     synchronized int rows() {

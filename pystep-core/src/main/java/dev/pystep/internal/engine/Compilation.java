@@ -1,12 +1,11 @@
 package dev.pystep.internal.engine;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.pystep.internal.compiler.Program;
 import dev.pystep.internal.compiler.Refusal;
 import dev.pystep.internal.compiler.runtime.Kernel;
-import dev.pystep.internal.worker.Json;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.WorkerDied;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -57,13 +56,10 @@ final class Compilation {
     Program program(Lane lane) throws WorkerDied {
         synchronized (compiling) {
             if (program == null && refusal == null) {
-                List<Piece> answer = new ArrayList<>();
-                lane.exchange(new Message(Message.Kind.TRANSLATE, List.of()), 0, false, answer::add);
+                JsonNode tree = lane.ask(new Message(Message.Kind.TRANSLATE, List.of()));
                 Plan plan = step.plan();
                 try {
-                    program = new Program(
-                            Json.parse(answer.get(0).evidence()),
-                            name -> plan.input().get(plan.position(name)));
+                    program = new Program(tree, name -> plan.input().get(plan.position(name)));
                 } catch (Refusal e) {
                     refuse(e);
                 }

@@ -56,6 +56,7 @@ public final class Engine implements SplitStep.Run {
     private long rowsOut;
 
     private boolean flushing;
+    private boolean shareEnded;
     private boolean finished;
     private boolean closed;
 
@@ -83,11 +84,6 @@ public final class Engine implements SplitStep.Run {
         backlog = new Backlog(plan, allocator, sizer);
         compilation = new Compilation(step);
         pool = new Pool(step, sizer, compilation);
-        if (plan.spec().workers() == StepSpec.AUTO
-                && step.whySequential() != null
-                && plan.spec().mode() != Mode.TABLE) {
-            notes.add("one worker, since " + step.whySequential() + ". If rows are independent, set `workers`");
-        }
     }
 
     @Override
@@ -123,6 +119,7 @@ public final class Engine implements SplitStep.Run {
     public void endShare() {
         backlog.finish();
         flush();
+        shareEnded = true;
     }
 
     @Override
@@ -168,6 +165,10 @@ public final class Engine implements SplitStep.Run {
                     return null;
                 }
                 results = piece == null ? null : take(piece, oldest.slice);
+            } else if (shareEnded) {
+                // The host commits a share's rows without waiting for the run's end.
+                shareEnded = false;
+                pool.checkState();
             } else if (!finished) {
                 return null;
             } else if (output == null) {
@@ -314,7 +315,11 @@ public final class Engine implements SplitStep.Run {
     @Override
     public StepStats stats() {
         Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
-        List<String> all = Stream.of(notes.stream(), compilation.note().stream(), errors.note().stream())
+        List<String> all = Stream.of(
+                        step.independence().note().stream(),
+                        notes.stream(),
+                        compilation.note().stream(),
+                        errors.note().stream())
                 .flatMap(each -> each)
                 .toList();
         return new StepStats(

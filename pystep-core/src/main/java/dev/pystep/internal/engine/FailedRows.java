@@ -46,14 +46,22 @@ public final class FailedRows {
         schema = schemaOf(plan.input().stream().map(ValueType::field).toList());
     }
 
+    /** An input that is itself a file of failed rows has its old error fields replaced. */
     public static Schema schemaOf(List<Field> input) {
-        return new Schema(Stream.concat(input.stream(), ADDED.stream()).toList());
+        List<String> added = ADDED.stream().map(Field::getName).toList();
+        // Malformed lines have no `error_row`. With fewer than the other three, a name is the user's own.
+        boolean failedBefore = input.stream().map(Field::getName).toList().containsAll(added.subList(1, added.size()));
+        Stream<Field> kept = input.stream().filter(field -> !failedBefore || !added.contains(field.getName()));
+        return new Schema(Stream.concat(kept, ADDED.stream()).toList());
     }
 
     /** Tells the host the fields of the error output. */
     void announce() {
         for (Field field : ADDED) {
-            if (plan.position(field.getName()) >= 0) {
+            if (schema.getFields().stream()
+                            .filter(each -> each.getName().equals(field.getName()))
+                            .count()
+                    > 1) {
                 throw PystepException.invalid(
                         "Step '" + plan.spec().name() + "' cannot add '" + field.getName()
                                 + "' to its failed rows, since its input has such a field: drop or rename that in a step before");
@@ -68,7 +76,7 @@ public final class FailedRows {
     void divert(Piece piece, Slice slice) {
         Runs rows = new Runs();
         piece.failures().forEach(failure -> rows.add(0, failure.start(), failure.end() - failure.start()));
-        int inputs = plan.input().size();
+        int inputs = schema.getFields().size() - ADDED.size();
         try (VectorSchemaRoot batch = Vectors.build(schema, rows.rows(), allocator, (i, target) -> {
             switch (i - inputs) {
                 case 0 ->
@@ -82,7 +90,7 @@ public final class FailedRows {
                 case 2 -> fill(target, eachRow(piece, failure -> listener.redact(failure.message())));
                 case 3 ->
                     fill(target, eachRow(piece, failure -> failure.line() > 0 ? Long.valueOf(failure.line()) : null));
-                default -> Splice.copy(List.of(slice.rows().getVector(i)), rows, target);
+                default -> Splice.copy(List.of(slice.rows().getVector(plan.position(target.getName()))), rows, target);
             }
         })) {
             listener.failed(plan.spec().name(), batch);

@@ -1,5 +1,7 @@
 package dev.pystep.internal.engine;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.pystep.internal.worker.Json;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.Worker;
 import dev.pystep.internal.worker.WorkerDied;
@@ -18,6 +20,8 @@ final class Lane {
     private final StepWorkers.Loaded step;
     private final Supplier<Worker> spawn;
     private @Nullable Worker worker;
+    private boolean hasLostWorker;
+    private long nanosUnchecked;
 
     /** The worker, if there is one yet, has loaded the step. */
     Lane(StepWorkers.Loaded step, @Nullable Worker worker, Supplier<Worker> spawn) {
@@ -71,6 +75,7 @@ final class Lane {
                 if (resume != null) {
                     current.send(resume);
                 }
+                long sent = System.nanoTime();
                 current.send(request);
                 for (boolean last = false; !last; ) {
                     Piece piece = receive(current, request.kind().callsScript() ? start : -1, rows);
@@ -78,9 +83,11 @@ final class Lane {
                     last = piece.isLast();
                     answers.accept(piece);
                 }
+                nanosUnchecked += request.kind().callsScript() ? Math.max(1, System.nanoTime() - sent) : 0;
                 return;
             } catch (WorkerDied died) {
                 worker = null;
+                hasLostWorker = true;
                 boolean inCall = request.kind().callsScript() && died.row() >= start && died.row() < Math.max(rows, 1);
                 if (step.concurrency() > 1 && between < 2 && !died.timedOut()) {
                     // Any of the rows that overlap may have done it, through a thread.
@@ -117,6 +124,30 @@ final class Lane {
         }
     }
 
+    /** Sends a request that has no rows, and gives the JSON of its answer. */
+    JsonNode ask(Message request) throws WorkerDied {
+        List<Piece> answer = new ArrayList<>();
+        exchange(request, 0, false, answer::add);
+        return Json.parse(answer.get(0).evidence());
+    }
+
+    /** A global of the script's that rows have changed; null if there is none. */
+    @Nullable
+    String changedGlobal(boolean endsTrial) throws WorkerDied {
+        nanosUnchecked = 0;
+        return ask(Message.json(Message.Kind.CHECK, endsTrial)).textValue();
+    }
+
+    /** How long the script has run since the last call of {@link #changedGlobal}. */
+    long nanosUnchecked() {
+        return nanosUnchecked;
+    }
+
+    /** Whether a worker has died, and taken with it whatever its script held. */
+    boolean hasLostWorker() {
+        return hasLostWorker;
+    }
+
     /** Lets the script shut down. */
     void stop() throws WorkerDied {
         try {
@@ -127,7 +158,7 @@ final class Lane {
             if (!revives()) {
                 throw died;
             }
-            step.workers().log("After its last row, " + died.getMessage() + ".");
+            step.workers().warn("After its last row, " + died.getMessage() + ".");
         }
     }
 

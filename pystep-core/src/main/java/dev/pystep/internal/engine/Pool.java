@@ -35,11 +35,13 @@ final class Pool implements AutoCloseable {
     private final List<Worker> started = new ArrayList<>();
     private long rowsSubmitted;
     private int threads;
-    private int lanes = 1;
     /** The bytes of the rows and answers of the tasks that the host is not done with. */
     private long held;
 
-    private boolean wide;
+    private volatile boolean wide;
+
+    /** Whether the host waits for {@link #checkState}. */
+    private boolean checking;
     /** The first task that ends the run. No later one starts: its rows would be called for nothing. */
     private long haltedAt = Long.MAX_VALUE;
 
@@ -68,7 +70,7 @@ final class Pool implements AutoCloseable {
     }
 
     synchronized int started() {
-        return lanes;
+        return wide && !step.independence().needsOneWorker() ? size : 1;
     }
 
     synchronized void submit(Task task) {
@@ -120,6 +122,16 @@ final class Pool implements AutoCloseable {
         }
     }
 
+    /** Once every task so far is answered: fails the run if its only worker has changed what rows share. */
+    synchronized void checkState() {
+        checking = true;
+        notifyAll();
+        while (checking && failure == null) {
+            await(0);
+        }
+        throwIfFailed();
+    }
+
     /** Once every task is answered: waits until each script has shut down. */
     synchronized void finish() {
         ending = true;
@@ -157,11 +169,21 @@ final class Pool implements AutoCloseable {
             if (!first && !isCompiled()) {
                 lane.start();
             }
-            for (Task task = null; (task = take(task)) != null; ) {
+            long rows = 0;
+            long nanos = 0;
+            for (Task task = null; (task = take(lane, task, first)) != null; ) {
+                long start = System.nanoTime();
                 if (!serve(lane, task)) {
                     return;
                 }
+                nanos += System.nanoTime() - start;
+                rows += task.rows;
+                // In the middle of a partition the worker is still in its call.
+                if (!task.open) {
+                    step.independence().afterTask(lane, rows, nanos, wide);
+                }
             }
+            step.independence().atEnd(lane);
             lane.stop();
         } catch (WorkerDied died) {
             fail(step.workers().death(died));
@@ -187,7 +209,6 @@ final class Pool implements AutoCloseable {
                 await(patience);
             }
         }
-        lanes += wide && failure == null ? 1 : 0;
         return wide && failure == null;
     }
 
@@ -207,16 +228,35 @@ final class Pool implements AutoCloseable {
         return worker;
     }
 
-    private synchronized @Nullable Task take(@Nullable Task before) {
-        while (next(before) == null && !ending && failure == null) {
+    /** The lane's next task; null once there are no more. */
+    private @Nullable Task take(Lane lane, @Nullable Task before, boolean first) throws WorkerDied {
+        while (true) {
+            synchronized (this) {
+                Task task = awaitTask(before, first);
+                if (task != null || !checking) {
+                    return task;
+                }
+            }
+            step.independence().atEnd(lane);
+            synchronized (this) {
+                checking = false;
+                notifyAll();
+            }
+        }
+    }
+
+    private synchronized @Nullable Task awaitTask(@Nullable Task before, boolean first) {
+        Task task;
+        while ((task = first || !step.independence().needsOneWorker() ? next(before) : null) == null
+                && !ending
+                && !checking
+                && failure == null) {
             await(0);
         }
         throwIfFailed();
-        Task task = next(before);
         queue.remove(task);
-        if (queue.isEmpty()) {
-            notifyAll();
-        }
+        // The host may wait for an empty queue, and the other lanes for the end of the trial.
+        notifyAll();
         return task;
     }
 

@@ -32,23 +32,28 @@ public final class StepWorkers {
      * A step whose first worker has run the script's top level.
      *
      * @param crossing the places of the input's fields that workers need
-     * @param whySequential why the script needs a single worker; null if rows are independent
      */
     public record Loaded(
             StepWorkers workers,
             Plan plan,
             List<Integer> crossing,
-            @Nullable String whySequential,
+            Independence independence,
             boolean asArrow,
             int concurrency,
             Tables tables) {
+
+        /** Why the script needs a single worker; null if rows are independent. */
+        @Nullable
+        String whySequential() {
+            return independence.whySequential();
+        }
 
         /** How many workers may run side by side. */
         int size() {
             int asked = plan.spec().isSplit() ? 1 : plan.spec().workers();
             return asked != StepSpec.AUTO
                     ? asked
-                    : whySequential == null ? Runtime.getRuntime().availableProcessors() : 1;
+                    : whySequential() == null ? Runtime.getRuntime().availableProcessors() : 1;
         }
 
         /** Whether a new worker could go on where another has died. */
@@ -63,9 +68,9 @@ public final class StepWorkers {
             if (spec.mode() == Mode.VARIABLES && spec.isPartitioned()) {
                 return "its variables live on through a partition";
             }
-            return spec.workers() > 1 || spec.mode() == Mode.TABLE || whySequential == null
+            return spec.workers() > 1 || spec.mode() == Mode.TABLE || whySequential() == null
                     ? null
-                    : whySequential + ". If rows are independent, set `workers` to 2 or more";
+                    : whySequential() + ". If rows are independent, set `workers` to 2 or more";
         }
 
         /** The output's fields. Refuses a step that cannot be split, and ends the worker either way. */
@@ -81,9 +86,9 @@ public final class StepWorkers {
             }
             boolean isOneCall = spec.mode() == Mode.TABLE
                     || (spec.mode() == Mode.PARTITION && spec.partitionBy().isEmpty());
-            if (whySequential != null && spec.workers() == StepSpec.AUTO && !isOneCall) {
+            if (whySequential() != null && spec.workers() == StepSpec.AUTO && !isOneCall) {
                 throw PystepException.invalid(
-                        "Step '" + spec.name() + "' cannot be split among tasks, since " + whySequential
+                        "Step '" + spec.name() + "' cannot be split among tasks, since " + whySequential()
                                 + ". Set `workers: 1` to run it in one task, or `workers: 2` if its rows are independent");
             }
             return output.schema();
@@ -113,7 +118,8 @@ public final class StepWorkers {
                 python.executable(),
                 Path.of(spec.folder()),
                 spec.errors().timeout(),
-                line -> listener.log(spec.name(), line));
+                line -> listener.log(spec.name(), line),
+                message -> listener.warning(spec.name(), message));
         first = spawn();
         try {
             connect(first);
@@ -131,7 +137,7 @@ public final class StepWorkers {
     private void moveTo(JsonNode python) throws WorkerDied {
         if (python.isTextual()) {
             Worker before = first;
-            launch = new Launch(Path.of(python.asText()), launch.folder(), launch.timeout(), launch.log());
+            launch = launch.on(Path.of(python.asText()));
             first = spawn();
             // While the next one starts.
             before.abort();
@@ -157,8 +163,9 @@ public final class StepWorkers {
         return workers.spawn(launch);
     }
 
-    void log(String line) {
-        launch.log().accept(line);
+    void warn(String message) {
+        launch.log().accept(message);
+        launch.warnings().accept(message);
     }
 
     private JsonNode compile(Worker worker) throws WorkerDied {
@@ -226,7 +233,7 @@ public final class StepWorkers {
             for (Map.Entry<String, ? extends ArrowReader> table : given.entrySet()) {
                 tables.add(table.getKey(), table.getValue(), message -> send(first, message));
             }
-            return load(first, plan, tables);
+            return load(first, plan, tables, Independence.startsWithTrial(spec));
         } catch (WorkerDied died) {
             throw death(died);
         } catch (IOException e) {
@@ -247,9 +254,10 @@ public final class StepWorkers {
         }
     }
 
-    private Loaded load(Worker worker, Plan plan, Tables tables) throws WorkerDied {
+    private Loaded load(Worker worker, Plan plan, Tables tables, boolean onTrial) throws WorkerDied {
         Map<String, Object> settings = plan.describe();
         settings.put("tables", tables.describe());
+        settings.put("on_trial", onTrial);
         JsonNode reply = ask(worker, Message.json(Message.Kind.LOAD, settings));
         List<Integer> crossing = new ArrayList<>();
         reply.path("crossing").forEach(name -> crossing.add(plan.position(name.asText())));
@@ -257,7 +265,7 @@ public final class StepWorkers {
                 this,
                 plan,
                 crossing,
-                reply.path("sequential").textValue(),
+                new Independence(spec, reply),
                 reply.path("arrow").asBoolean(),
                 reply.path("concurrency").asInt(),
                 tables);
@@ -270,7 +278,7 @@ public final class StepWorkers {
         for (Message message : like.tables.messages()) {
             worker.send(message);
         }
-        if (!load(worker, like.plan, like.tables).crossing.equals(like.crossing)) {
+        if (!load(worker, like.plan, like.tables, false).crossing.equals(like.crossing)) {
             throw PystepException.invalid(
                     "Step '" + spec.name() + "' defines `process` differently in each worker: set `workers: 1`");
         }

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** What travels to or from a worker: a kind and some byte strings. docs/architecture.md lists each kind's parts. */
 public record Message(Kind kind, List<ByteBuffer> parts) {
-    static final int VERSION = 3;
+    static final int VERSION = 4;
 
     /** In the order of their numbers on the wire. */
     public enum Kind {
@@ -23,7 +23,8 @@ public record Message(Kind kind, List<ByteBuffer> parts) {
         RESUME,
         BUILD,
         TRANSLATE,
-        RERUN;
+        RERUN,
+        CHECK;
 
         /** Whether its rows go to the script. */
         public boolean callsScript() {

@@ -17,6 +17,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 public final class Worker {
     private static final Duration START_LIMIT = Duration.ofSeconds(60);
     private static final Duration GRACE = Duration.ofSeconds(3);
+    private static final Duration SLOW_SHUTDOWN = Duration.ofSeconds(2);
 
     private final Launch launch;
     private final Consumer<Worker> onEnd;
@@ -131,7 +133,13 @@ public final class Worker {
         } catch (IOException e) {
             throw lost(e);
         }
-        receive();
+        CompletableFuture<Void> notice = CompletableFuture.runAsync(
+                () -> launch.log().accept("Waiting for the script's shutdown() to return."), after(SLOW_SHUTDOWN));
+        try {
+            receive();
+        } finally {
+            notice.cancel(false);
+        }
         end(GRACE);
     }
 
@@ -158,7 +166,11 @@ public final class Worker {
         process.end(grace);
         closeQuietly(server);
         closeQuietly(socket);
-        folder.close();
+        synchronized (this) {
+            // Closing the folder keeps a second call from passing them on again.
+            process.warnings().forEach(launch.warnings());
+            folder.close();
+        }
         ended = true;
         onEnd.accept(this);
     }
@@ -168,8 +180,11 @@ public final class Worker {
     }
 
     private static void closeLater(Closeable closeable, Duration delay) {
-        CompletableFuture.delayedExecutor(delay.toMillis(), TimeUnit.MILLISECONDS, Runnable::run)
-                .execute(() -> closeQuietly(closeable));
+        after(delay).execute(() -> closeQuietly(closeable));
+    }
+
+    private static Executor after(Duration delay) {
+        return CompletableFuture.delayedExecutor(delay.toMillis(), TimeUnit.MILLISECONDS, Runnable::run);
     }
 
     private static void closeQuietly(@Nullable Closeable closeable) {

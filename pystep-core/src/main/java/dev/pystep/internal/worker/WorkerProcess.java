@@ -62,8 +62,11 @@ final class WorkerProcess {
                         line.append(chars[i]);
                     }
                     if (chars[i] == '\n' || line.length() >= MAX_LINE) {
-                        print(line.toString());
+                        // The mark lets a host mask both parts of a secret that is cut in two.
+                        String mark = chars[i] == '\n' ? "" : "…";
+                        print(line + mark);
                         line.setLength(0);
+                        line.append(mark);
                     }
                 }
             }
@@ -167,6 +170,15 @@ final class WorkerProcess {
         boolean stuck = told[2].equals("True");
         return new WorkerDied(
                 how, Integer.parseInt(told[0]), Integer.parseInt(told[1]), stuck, read(stuck ? "stuck" : "crash"));
+    }
+
+    /** What the worker has warned of. It wrote each as a line of JSON, unless it was killed in the middle. */
+    List<String> warnings() {
+        return read("warnings")
+                .lines()
+                .filter(line -> line.endsWith("\""))
+                .map(line -> Json.parse(line).asText())
+                .toList();
     }
 
     /** Empty if the file was never written. */

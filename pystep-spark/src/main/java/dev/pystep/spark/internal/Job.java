@@ -235,7 +235,7 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
                     Conversions.dataset(spark, context().emptyRDD(), failedFields),
                     null);
         }
-        int fields = split.input().getFields().size();
+        int fields = failedFields.fieldIndex("error_row");
         JavaRDD<KeptRows.Chunk> chunks = input.mapPartitionsWithIndex(
                 (partition, each) -> KeptRows.of(sharing.start(order, partition, each), partition, fields), false);
         try {

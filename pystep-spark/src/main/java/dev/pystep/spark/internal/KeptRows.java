@@ -41,7 +41,7 @@ final class KeptRows {
         chunks.filter(chunk -> chunk.kind == Kind.END).collect().forEach(end -> hashes.put(end.partition, end.hash));
     }
 
-    /** In a task, whose input has so many fields. */
+    /** In a task, whose failed rows start with so many fields of the input. */
     static Iterator<Chunk> of(Share share, int partition, int fields) {
         long[] hash = {0};
         Deque<Chunk> ready = new ArrayDeque<>();
