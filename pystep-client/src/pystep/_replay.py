@@ -18,7 +18,7 @@ def replaying(calls: list[tuple[str, Any]]) -> Callable[[Any], Any]:
     rest = iter(calls)
 
     def replay(given: Any) -> Any:
-        values = (
+        values: Any = (
             given.read() if hasattr(given, "get_chunk") else dict(zip(given.index, given.array))
         )
 

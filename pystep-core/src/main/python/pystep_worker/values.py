@@ -205,7 +205,7 @@ def _simpler(value: Any) -> Any:
 
 def _is_its_text(value: Any) -> bool:
     """Whether an object is made of its own text again, as an IP address or a version is."""
-    cls = type(value)
+    cls: Any = type(value)
     is_value = cls.__str__ is not object.__str__ and cls.__eq__ is not object.__eq__
     if not is_value or cls.__hash__ is None or hasattr(value, "__dataclass_fields__"):
         return False

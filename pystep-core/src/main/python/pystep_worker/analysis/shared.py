@@ -132,7 +132,7 @@ class Shared:
             defaults = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
             self._hide([*cells, *defaults, *vars(value).values()])
         elif isinstance(value, type) and self._is_scripts(value):
-            defaults = getattr(value, "_field_defaults", {}).values()
+            defaults = [*getattr(value, "_field_defaults", {}).values()]
             self._hide([*value.__bases__, *self._members(value), *defaults])
         elif isinstance(value, (classmethod, staticmethod)):
             self.depth(value.__func__)

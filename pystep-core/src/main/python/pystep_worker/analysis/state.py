@@ -127,7 +127,7 @@ class State:
 
     def _parts_of_function(self, function: FunctionType) -> list[Any]:
         names = function.__globals__
-        module = names.get("__name__")
+        module = str(names.get("__name__"))
         if self._is_library(module) and names is vars(sys.modules[module]):
             return []
         return [
