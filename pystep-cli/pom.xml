@@ -86,6 +86,12 @@
                   <version>2.3.232</version>
                   <destFileName>h2.jar</destFileName>
                 </artifactItem>
+                <artifactItem>
+                  <groupId>org.mariadb.jdbc</groupId>
+                  <artifactId>mariadb-java-client</artifactId>
+                  <version>3.5.6</version>
+                  <destFileName>mariadb.jar</destFileName>
+                </artifactItem>
               </artifactItems>
               <outputDirectory>${project.build.directory}/test-drivers</outputDirectory>
             </configuration>

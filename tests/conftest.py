@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+import mariadb_server
 import pytest
 
 import postgres
@@ -46,6 +47,22 @@ def pg():
         pytest.skip("PostgreSQL's server is not installed")
     with postgres.server() as login:
         yield login
+
+
+@pytest.fixture(scope="session")
+def running_mariadb():
+    if not mariadb_server.program():
+        pytest.skip("MariaDB's server is not installed")
+    with mariadb_server.start() as server:
+        yield server
+
+
+@pytest.fixture
+def maria(running_mariadb):
+    """A MariaDB server with the empty databases `a` and `b`."""
+    for name in "ab":
+        running_mariadb.sql(f"drop database if exists {name}; create database {name}")
+    return running_mariadb
 
 
 @contextlib.contextmanager

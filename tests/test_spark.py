@@ -131,11 +131,11 @@ def test_text_is_written_exactly_and_a_failed_run_leaves_it(run):
     steps = [{"sql": "from data select *", "output": name} for name in ("out.csv.gz", "out.jsonl")]
     define(
         *steps,
-        {"sql": "select '$p' a, $p b"},
+        {"sql": "select 'it\\'s $p' a, /* /* $no */ $no */ $p b"},
         inputs={"data": "in.parquet"},
         params={"p": "' or ${x}"},
     )
-    assert on_spark().stdout == "a,b\n$p,' or ${x}\n"
+    assert on_spark().stdout == "a,b\nit's $p,' or ${x}\n"
     failing = {
         "mode": "cell",
         "type": "integer",

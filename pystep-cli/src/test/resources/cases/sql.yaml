@@ -36,3 +36,115 @@ sources must agree:
   pipeline: "{inputs: {one: in.csv, two: b.csv}, steps: [{from: [one, two], script: 'def process(row): return row'}]}"
   exit: 2
   says: ["'a' (integer) in in.csv, but 'a' (string) in b.csv"]
+
+an unknown param in a query:
+  pipeline: |
+    params: {day: mon}
+    inputs:
+      data:
+        jdbc: jdbc:sqlite:shop.db
+        query: select * from t where day = $dya
+    steps: [{sql: from data}]
+  exit: 2
+  says: ["line 5", "no param 'dya'. Did you mean 'day'?"]
+
+a param in braces in a query:
+  pipeline: |
+    params: {day: mon}
+    inputs:
+      data:
+        jdbc: jdbc:sqlite:shop.db
+        query: select * from t where day = ${day}
+    steps: [{sql: from data}]
+  exit: 2
+  says: ["Write $day, without braces"]
+
+an environment variable in a query:
+  pipeline: |
+    params: {day: mon}
+    inputs:
+      data:
+        jdbc: jdbc:sqlite:shop.db
+        query: select * from t_${REGION}
+    steps: [{sql: from data}]
+  exit: 2
+  says: ["Write $REGION", "its default may be ${REGION}"]
+
+a param in quotes in a query:
+  pipeline: |
+    params: {day: mon}
+    inputs:
+      data:
+        jdbc: jdbc:sqlite:shop.db
+        query: select * from t where day = '$day'
+    steps: [{sql: from data}]
+  exit: 2
+  says: ["Write $day, without quotes"]
+
+a param in a pattern of LIKE:
+  pipeline: |
+    params: {day: mon}
+    inputs:
+      data:
+        jdbc: jdbc:sqlite:shop.db
+        query: select * from t where day like '$day%'
+    steps: [{sql: from data}]
+  exit: 2
+  says: ["Write concat($day, '%')"]
+
+a parameter that SQLite would leave null:
+  pipeline: |
+    params: {day: mon}
+    inputs:
+      data:
+        jdbc: jdbc:sqlite:shop.db
+        query: select * from t where day = :day
+    steps: [{sql: from data}]
+  exit: 2
+  says: ["would bind null", "Write $name"]
+
+a list that is not after IN:
+  pipeline: |
+    params: {days: [mon]}
+    inputs:
+      data:
+        jdbc: jdbc:sqlite:shop.db
+        query: select * from t where day = $days
+    steps: [{sql: from data}]
+  exit: 2
+  says: ["only as `in ($days)`"]
+
+an empty list after IN:
+  pipeline: |
+    params: {days: []}
+    inputs:
+      data:
+        jdbc: jdbc:sqlite:shop.db
+        query: select * from t where day not in $days
+    steps: [{sql: from data}]
+  exit: 2
+  says: ["$days is an empty list"]
+
+a map in a query:
+  pipeline: |
+    params: {days: {a: 1}}
+    inputs:
+      data:
+        jdbc: jdbc:sqlite:shop.db
+        query: select * from t where day = $days
+    steps: [{sql: from data}]
+  exit: 2
+  says: ["$days cannot be bound"]
+
+a param in braces in a step: {pipeline: "params: {day: mon}\nsteps:\n- sql: select 'on ${day}'", exit: 2, says: [line 3, "Write $day, without braces"]}
+a param in quotes in a step: {pipeline: "params: {day: mon}\nsteps:\n- sql: select '$day'", exit: 2, says: ["Write $day, without quotes"]}
+an unknown param in a step: {pipeline: "params: {day: mon}\nsteps:\n- sql: select $dya", exit: 2, says: ["Did you mean 'day'?"]}
+several statements: {pipeline: "steps: [{sql: select 1; drop table t}]", exit: 2, says: [several statements]}
+
+strings, names and comments hold no params:
+  pipeline: |
+    params: {day: mon}
+    steps:
+      - sql: |
+          select $Day v$day, 'a $day;' "$no", e'\' $no' b, $$ $no $$ c, '$other' d /* /* $no */ ${day} */; -- it's $no
+  out: "v$day,$no,b,c,d\nmon,a $day;,' $no, $no ,$other\n"

@@ -9,6 +9,8 @@ import dev.pystep.pipeline.databases.Database;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Sql;
+import dev.pystep.pipeline.files.SqlDialect;
+import dev.pystep.pipeline.files.SqlText;
 import dev.pystep.pipeline.files.Staging;
 import dev.pystep.pipeline.files.Texts;
 import dev.pystep.pipeline.files.Urls;
@@ -173,7 +175,7 @@ final class PipelineReader {
             String name = step.get("name").map(Setting::text).orElse("step" + (steps.size() + 1));
             boolean last = steps.size() + 1 == listed.size();
             if (step.get("sql").isPresent()) {
-                Sql sql = new Sql(name, step.require("sql").text(), params.values());
+                Sql sql = sqlOf(name, step.require("sql"));
                 List<String> from = names.stream().filter(sql::mentions).toList();
                 add(step, new Pipeline.Step(name, null, sql, from, Map.of(), List.of(), null, null), last);
             } else {
@@ -181,6 +183,11 @@ final class PipelineReader {
             }
         }
         return finish();
+    }
+
+    private Sql sqlOf(String name, Setting query) {
+        SqlDialect dialect = arguments.purpose() == Pipeline.Purpose.SPARK ? SqlDialect.SPARK : SqlDialect.DUCKDB;
+        return query.blame(() -> Sql.of(name, new SqlText(query.text(), dialect), params.values()));
     }
 
     private void addFlaggedInput() {

@@ -3,10 +3,12 @@ package dev.pystep.pipeline;
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
 import dev.pystep.pipeline.databases.Database;
+import dev.pystep.pipeline.databases.Query;
 import dev.pystep.pipeline.files.DateFormat;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.FormatOptions;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.SqlDialect;
 import dev.pystep.pipeline.files.Store;
 import dev.pystep.pipeline.files.Urls;
 import java.net.URLDecoder;
@@ -186,7 +188,9 @@ final class Places {
         if (isInput && setting.get("query").isPresent() == setting.get("table").isPresent()) {
             throw setting.wrong("a database input needs just one of `table` and `query`");
         }
-        String query = setting.get("query").map(Setting::text).orElse(null);
+        Query query = setting.get("query")
+                .map(text -> text.blame(() -> Query.of(text.text(), SqlDialect.ofJdbcUrl(url), params.values())))
+                .orElse(null);
         List<String> table = query != null
                 ? List.of()
                 : setting.require("table").list().stream().map(params::expand).toList();

@@ -139,9 +139,14 @@ final class Binding {
             String text = value == null
                     ? null
                     : cells == null ? ValueTexts.of(value, type) : ValueTexts.of(converted(value, type, cells), to);
-            array.add(text == null ? "NULL" : '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
+            array.add(arrayItem(text));
         }
         return array.toString();
+    }
+
+    /** One item in the text of a PostgreSQL array. */
+    static String arrayItem(@Nullable String text) {
+        return text == null ? "NULL" : '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
     }
 
     private IllegalArgumentException misfit(Object value) {

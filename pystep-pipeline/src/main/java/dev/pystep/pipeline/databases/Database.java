@@ -2,6 +2,7 @@ package dev.pystep.pipeline.databases;
 
 import dev.pystep.PystepException;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.SqlDialect;
 import dev.pystep.pipeline.files.Store;
 import java.io.UncheckedIOException;
 import java.net.MalformedURLException;
@@ -12,7 +13,6 @@ import java.nio.file.Path;
 import java.sql.BatchUpdateException;
 import java.sql.Connection;
 import java.sql.Driver;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.List;
@@ -22,7 +22,6 @@ import java.util.Optional;
 import java.util.Properties;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
-import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.logging.Level;
 import java.util.logging.Logger;
@@ -36,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * @param table its name, perhaps after that of its schema; empty for a query
  */
 public record Database(
-        Login login, List<String> table, @Nullable String query, Store.IfExists ifExists) implements Place.Location {
+        Login login, List<String> table, @Nullable Query query, Store.IfExists ifExists) implements Place.Location {
     private static final String SQLITE = "jdbc:sqlite:";
     /** The driver would log a URL that it cannot read, password and all. */
     private static final Logger POSTGRES_LOG = Logger.getLogger("org.postgresql");
@@ -46,6 +45,10 @@ public record Database(
 
     public record Login(
             String url, @Nullable String user, @Nullable String password, List<Path> jars) {
+        SqlDialect dialect() {
+            return SqlDialect.ofJdbcUrl(url);
+        }
+
         boolean isSqlite() {
             return url.startsWith(SQLITE);
         }
@@ -150,29 +153,6 @@ public record Database(
                     "the name '" + name + "' is longer than the " + most + " bytes that the database keeps");
         }
         return quote + name.replace(quote, quote + quote) + quote;
-    }
-
-    /** The table's schema, if it has one, and then its name. In one word a dot parts them, if there is such a schema. */
-    List<String> names(Connection connection) throws SQLException {
-        List<String> parts = List.of(table.get(0).split("\\.", 2));
-        if (table.size() == 1 && parts.size() == 2) {
-            try (ResultSet schemas = connection.getMetaData().getSchemas()) {
-                while (schemas.next()) {
-                    if (parts.get(0).equals(schemas.getString(1))) {
-                        return parts;
-                    }
-                }
-            }
-        }
-        return table;
-    }
-
-    static String quoted(List<String> names, Connection connection) throws SQLException {
-        StringJoiner whole = new StringJoiner(".");
-        for (String name : names) {
-            whole.add(quoted(name, connection));
-        }
-        return whole.toString();
     }
 
     static String explain(SQLException failure) {

@@ -11,7 +11,6 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.time.DateTimeException;
 import java.util.HashMap;
 import java.util.List;
@@ -27,14 +26,13 @@ public final class DatabaseInput {
 
     /** At most so many rows. */
     public static Source open(Database database, String label, long most, Duck duck) throws IOException {
-        try (Connection connection = database.login().connect(true);
-                Statement statement = duck.queries().watch(connection.createStatement())) {
-            statement.setFetchSize(1000);
-            statement.setMaxRows(most < Integer.MAX_VALUE ? (int) Math.max(1, most) : 0);
-            String query = database.query() != null
+        try (Connection connection = database.login().connect(true)) {
+            Query query = database.query() != null
                     ? database.query()
-                    : "select * from " + Database.quoted(database.names(connection), connection);
-            try (ResultSet rows = statement.executeQuery(query)) {
+                    : Query.verbatim("select * from "
+                            + TableName.of(database, connection).quoted());
+            int maxRows = most < Integer.MAX_VALUE ? (int) Math.max(1, most) : 0;
+            try (ResultSet rows = query.execute(connection, maxRows, duck.queries())) {
                 return copy(rows, database.login(), label, duck).first(most);
             } finally {
                 connection.rollback();

@@ -7,7 +7,7 @@ import dev.pystep.pipeline.files.FormatOptions;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Queries;
 import dev.pystep.pipeline.files.Source;
-import dev.pystep.pipeline.files.Sql;
+import dev.pystep.pipeline.files.SqlText;
 import dev.pystep.pipeline.files.Store;
 import java.io.IOException;
 import java.sql.Connection;
@@ -25,7 +25,8 @@ public record JdbcStore(Database.Login login) implements Store {
     }
 
     private Database database(Relation relation) {
-        return new Database(login, relation.table(), relation.query(), IfExists.FAIL);
+        Query query = relation.query() == null ? null : Query.verbatim(relation.query());
+        return new Database(login, relation.table(), query, IfExists.FAIL);
     }
 
     @Override
@@ -37,8 +38,8 @@ public record JdbcStore(Database.Login login) implements Store {
     public long count(Relation relation, Queries queries) {
         return connected("read " + relation.label(), true, (connection, statement) -> {
             String from = relation.query() != null
-                    ? "(" + Sql.withoutEnd(relation.query()) + "\n) counted"
-                    : Database.quoted(database(relation).names(connection), connection);
+                    ? "(" + new SqlText(relation.query(), login.dialect()).withoutEnd() + "\n) counted"
+                    : TableName.of(database(relation), connection).quoted();
             ResultSet count = queries.watch(statement).executeQuery("select count(*) from " + from);
             count.next();
             return count.getLong(1);
@@ -61,7 +62,8 @@ public record JdbcStore(Database.Login login) implements Store {
     public void drop(List<String> table) {
         Relation relation = new Relation(table, null);
         connected("drop " + relation.label(), false, (connection, statement) -> {
-            statement.execute("drop table " + Database.quoted(database(relation).names(connection), connection));
+            statement.execute(
+                    "drop table " + TableName.of(database(relation), connection).quoted());
             connection.commit();
             return true;
         });

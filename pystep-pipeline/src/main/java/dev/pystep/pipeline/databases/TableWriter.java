@@ -16,10 +16,7 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.Objects;
 import java.util.StringJoiner;
-import java.util.UUID;
 import java.util.stream.IntStream;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
@@ -32,18 +29,22 @@ final class TableWriter {
     private final Database database;
     private final Place place;
     private final Connection connection;
-    private final List<String> names;
+    private final TableName name;
     private final boolean exists;
-    /** Where making a table would commit: the one that gets the rows, to take its name at the end. */
-    private @Nullable List<String> standIn;
+    private final List<String> identity;
+    private @Nullable StagingTable staging;
 
     /** Before anything is written on the connection. */
     TableWriter(Database database, Place place, Connection connection) throws SQLException {
         this.database = database;
         this.place = place;
         this.connection = connection;
-        names = database.names(connection);
-        exists = isReadable(Database.quoted(names, connection));
+        TableName written = TableName.of(database, connection);
+        exists = isReadable(written.quoted());
+        // PostgreSQL takes no further statement in a transaction in which one has failed.
+        connection.rollback();
+        name = exists ? written.located() : written;
+        identity = name.identity();
         connection.rollback();
         if (exists && database.ifExists() == Store.IfExists.FAIL) {
             throw PystepException.invalid(
@@ -77,7 +78,7 @@ final class TableWriter {
         if (!exists || database.ifExists() == Store.IfExists.REPLACE) {
             create(types);
         }
-        String table = Database.quoted(Objects.requireNonNullElse(standIn, names), connection);
+        String table = (staging == null ? name : staging.name()).quoted();
         List<Column> columns = columns(table);
         List<String> coarse = coarseIntervals(table);
         List<Binding> bindings = new ArrayList<>();
@@ -169,64 +170,34 @@ final class TableWriter {
         if (about.supportsDataDefinitionAndDataManipulationTransactions()
                 && !about.dataDefinitionCausesTransactionCommit()) {
             if (exists) {
-                execute(connection, "drop table " + Database.quoted(names, connection));
+                execute("drop table " + name.quoted());
             }
-            execute(connection, "create table " + Database.quoted(names, connection) + columns);
-            return;
+            execute("create table " + name.quoted() + columns);
+        } else {
+            staging = new StagingTable(name, exists, columns.toString());
         }
-        List<String> temporary = new ArrayList<>(names);
-        temporary.set(names.size() - 1, "pystep_" + UUID.randomUUID().toString().substring(0, 8));
-        aside("create table " + Database.quoted(temporary, connection) + columns);
-        standIn = temporary;
     }
 
     /** Before any transaction is committed: fails now for what a commit would fail for. */
     void check() throws SQLException {
         if (database.login().isPostgres()) {
-            execute(connection, "set constraints all immediate");
+            execute("set constraints all immediate");
         }
     }
 
     /** The same for two names of one table. */
-    List<Object> identity() throws SQLException {
-        String name = names.get(names.size() - 1);
-        return List.of(
-                database.login().url(),
-                names.size() > 1 ? names.get(0) : String.valueOf(connection.getSchema()),
-                database.login().isSqlite() ? name.toLowerCase(Locale.ROOT) : name);
+    List<String> identity() {
+        return identity;
     }
 
-    /** Once the transaction is committed. */
-    void finish() throws SQLException {
-        if (standIn != null) {
-            String rename = "alter table " + Database.quoted(standIn, connection) + " rename to "
-                    + Database.quoted(names.get(names.size() - 1), connection);
-            if (exists) {
-                aside("drop table " + Database.quoted(names, connection));
-            }
-            // From here on it has the only rows that there are.
-            standIn = null;
-            aside(rename);
-        }
+    /** Null if the rows go straight into their table. */
+    @Nullable
+    StagingTable staging() {
+        return staging;
     }
 
-    /** Once the transaction is rolled back. */
-    void abandon() throws SQLException {
-        if (standIn != null) {
-            aside("drop table " + Database.quoted(standIn, connection));
-        }
-    }
-
-    /** On a connection of its own, whose commit takes no other table's rows with it. */
-    private void aside(String sql) throws SQLException {
-        try (Connection own = database.login().connect(false)) {
-            execute(own, sql);
-            own.commit();
-        }
-    }
-
-    private static void execute(Connection on, String sql) throws SQLException {
-        try (Statement statement = on.createStatement()) {
+    private void execute(String sql) throws SQLException {
+        try (Statement statement = connection.createStatement()) {
             statement.execute(sql);
         }
     }

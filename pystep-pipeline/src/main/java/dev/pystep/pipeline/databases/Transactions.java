@@ -23,7 +23,7 @@ import org.apache.arrow.vector.ipc.ArrowReader;
 public final class Transactions implements AutoCloseable {
     private final Map<Database.Login, Connection> connections = new LinkedHashMap<>();
     private final Map<Database, TableWriter> writers = new LinkedHashMap<>();
-    private final Set<List<Object>> tables = new HashSet<>();
+    private final Set<List<String>> tables = new HashSet<>();
     /** SQLite files that only this run has made. */
     private final List<Path> newFiles = new ArrayList<>();
 
@@ -65,25 +65,52 @@ public final class Transactions implements AutoCloseable {
 
     /** Refuses now what would fail a commit, while no output has yet been replaced. */
     public synchronized void check() {
+        forEachWriter(TableWriter::check);
+    }
+
+    /** No old table is dropped before every new one has its name. */
+    public synchronized void commit() {
+        forEachWriter(writer -> {
+            writer.connection().commit();
+            newFiles.clear();
+        });
+        forEachWriter(ifStaged(StagingTable::swap));
+        forEachWriter(ifStaged(StagingTable::finish));
+    }
+
+    private interface Task<T> {
+        void run(T subject) throws SQLException;
+    }
+
+    private static Task<TableWriter> ifStaged(Task<StagingTable> task) {
+        return writer -> {
+            if (writer.staging() != null) {
+                task.run(writer.staging());
+            }
+        };
+    }
+
+    private void forEachWriter(Task<TableWriter> task) {
         for (TableWriter writer : writers.values()) {
             try {
-                writer.check();
+                task.run(writer);
             } catch (SQLException e) {
-                throw Sink.unwritable(writer.place(), Database.explain(e), e);
+                throw Sink.unwritable(writer.place(), Database.explain(e) + undoSwaps(), e);
             }
         }
     }
 
-    public synchronized void commit() {
+    /** Returns a sentence about each table that could not be put back. */
+    private String undoSwaps() {
+        StringBuilder left = new StringBuilder();
         for (TableWriter writer : writers.values()) {
             try {
-                writer.connection().commit();
-                newFiles.clear();
-                writer.finish();
+                ifStaged(StagingTable::undoSwap).run(writer);
             } catch (SQLException e) {
-                throw Sink.unwritable(writer.place(), Database.explain(e), e);
+                left.append(". ").append(e.getMessage());
             }
         }
+        return left.toString();
     }
 
     private interface Action {
@@ -97,7 +124,8 @@ public final class Transactions implements AutoCloseable {
             // A statement may be waiting for a lock, and a rollback would wait behind it.
             quietly(login.isPostgres() ? () -> connection.abort(Runnable::run) : connection::rollback);
         });
-        writers.values().forEach(writer -> quietly(writer::abandon));
+        writers.values()
+                .forEach(writer -> quietly(() -> ifStaged(StagingTable::abandon).run(writer)));
         connections.values().forEach(connection -> quietly(connection::close));
         newFiles.stream().map(Path::toFile).filter(file -> file.length() == 0).forEach(File::delete);
         connections.clear();

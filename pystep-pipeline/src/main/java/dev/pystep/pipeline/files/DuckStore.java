@@ -48,7 +48,7 @@ public final class DuckStore implements Store, AutoCloseable {
 
     private static String query(Relation relation) {
         return relation.query() != null
-                ? Sql.withoutEnd(relation.query())
+                ? new SqlText(relation.query(), SqlDialect.DUCKDB).withoutEnd()
                 : "select * from " + quoted(relation.table());
     }
 

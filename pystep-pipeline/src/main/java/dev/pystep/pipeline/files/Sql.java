@@ -25,13 +25,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A step that is one query in DuckDB's dialect. {@code $name} in it is a param, and never becomes part of its text. */
 public record Sql(String step, String text, Map<String, Object> params) {
-    public Sql {
-        text = withoutEnd(text);
-    }
-
-    /** So that it can stand inside another query. */
-    public static String withoutEnd(String query) {
-        return query.replaceFirst(";(\\s|;|--[^\\n']*)*$", "");
+    /** Refuses several statements, and a param that is unknown or misspelled. */
+    public static Sql of(String step, SqlText text, Map<String, Object> params) {
+        if (text.hasSeveralStatements()) {
+            throw PystepException.invalid("step '" + step + "' has several statements: make each query a step");
+        }
+        text.checkParams(params.keySet());
+        return new Sql(step, text.withoutEnd(), params);
     }
 
     /** Whether the query may read the input or step of this name. */
@@ -58,9 +58,6 @@ public record Sql(String step, String text, Map<String, Object> params) {
                                 .lines()
                                 .findFirst()
                                 .orElse(""));
-            }
-            if (parsed.path("statements").size() > 1) {
-                throw PystepException.invalid("Step '" + step + "' has several statements: make each query a step");
             }
         } catch (SQLException e) {
             throw failure(Code.INVALID, e);

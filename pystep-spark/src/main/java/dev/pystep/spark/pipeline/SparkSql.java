@@ -2,13 +2,15 @@ package dev.pystep.spark.pipeline;
 
 import dev.pystep.PystepException;
 import dev.pystep.pipeline.files.Sql;
+import dev.pystep.pipeline.files.SqlDialect;
+import dev.pystep.pipeline.files.SqlText;
 import dev.pystep.spark.internal.Job;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
@@ -21,13 +23,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@code sql} step in Spark's dialect. */
 record SparkSql(SparkSession spark, Sql sql) {
-    /** A param, or else text, a name or a comment that is to stay as it is. */
-    private static final Pattern TOKEN = Pattern.compile(
-            "(?s)\\$(\\w+)|\\b[rR]'[^']*+'|'(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\"|`[^`]*+`|--[^\\n]*+|/\\*.*?\\*/");
-
     /** With Spark's markers, to which the params are bound. */
     private String text() {
-        return TOKEN.matcher(sql.text()).replaceAll(token -> token.group(1) == null ? "$0" : " :$1");
+        return new SqlText(sql.text(), SqlDialect.SPARK)
+                .tokens().stream()
+                        .map(token -> token.kind() == SqlText.Kind.PARAM ? " :" + token.name() : token.text())
+                        .collect(Collectors.joining());
     }
 
     /** Refuses all but a query, since Spark would run a command at once. */
