@@ -6,6 +6,44 @@ params are typed data, and paths may use them:
   args: [-p, k=3, -p, rate=2, -p, "who=5"]
   out: "a,ret\n1,3 2.0 '5' '007' 'in'${k}\n"
 
+a param goes into a path as it was typed:
+  pipeline: |
+    params: {a: 2024.10, b: 1e3, c: 007, d: True, e: 1.5, f: 1.5, g: 1, h: +1}
+    inputs: {data: in.csv}
+    steps:
+      - mode: cell
+        script: "def process(row): return ' '.join(map(repr, params.values()))"
+        output: ${a}_${b}_${c}_${d}_${e}_${f}_${g}_${h}_$${a}.csv
+  args: [-p, e=2024.10, -p, f=1e3, -p, g=007]
+  wrote: {"2024.10_1e3_007_True_2024.10_1e3_007_+1_${a}.csv": "a,ret\n1,2024.1 1000.0 '007' True 2024.1 1000.0 7 1\n"}
+
+a list is no part of a path:
+  pipeline: "{params: {days: [a]}, inputs: {data: '${days}.csv'}, steps: [{script: x}]}"
+  exit: 2
+  says: ["${days} needs a single value"]
+
+a default needs its environment variable:
+  pipeline: "inputs: {data: in.csv}\nparams: {region: ['${NOWHERE_DEFINED}']}\nsteps: [{script: x}]"
+  exit: 2
+  says: [line 2, environment variable NOWHERE_DEFINED, -p region=VALUE]
+
+a given param needs no environment variable, and is not expanded:
+  pipeline: |
+    params: {region: "${NOWHERE_DEFINED}", template: "$${name}"}
+    steps: [{sql: "select $region r, $template t", output: "${region}.csv"}]
+  args: [-p, "region=${PATH}"]
+  wrote: {"${PATH}.csv": "r,t\n${PATH},${name}\n"}
+
+a secret is masked as it was typed:
+  pipeline: |
+    params: {pin: 4.7110e3}
+    secrets: [pin]
+    inputs: {data: "${pin}.csv"}
+    steps: [{script: x}]
+  exit: 2
+  says: ["Cannot read ***.csv"]
+  hides: ["4.7110e3"]
+
 a param of the wrong type:
   pipeline: "{params: {k: 1}, inputs: {data: in.csv}, steps: [{script: x}]}"
   args: [-p, k=1.5]

@@ -12,6 +12,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.lowlevel.Compose;
@@ -35,6 +37,7 @@ import org.snakeyaml.engine.v2.nodes.Tag;
  */
 record Setting(String where, String key, Object content, boolean quoted) {
     private static final int MAX_DEPTH = 64;
+    private static final List<String> NULLS = List.of("", "~", "null", "Null", "NULL");
 
     static Setting parse(String yaml, String label) {
         try {
@@ -211,6 +214,32 @@ record Setting(String where, String key, Object content, boolean quoted) {
         get(name).ifPresent(setting -> setting.entries().values().forEach(action));
     }
 
+    /** The same with each scalar's text changed. One that does change is text, whatever it then looks like. */
+    Setting withTexts(UnaryOperator<String> change) {
+        if (content instanceof String text) {
+            String changed = change.apply(text);
+            return changed.equals(text) ? this : new Setting(where, key, changed, true);
+        }
+        if (content instanceof List) {
+            return new Setting(
+                    where,
+                    key,
+                    list().stream().map(item -> item.withTexts(change)).toList(),
+                    false);
+        }
+        Map<String, Setting> changed = new LinkedHashMap<>();
+        entries().forEach((name, value) -> changed.put(name, value.withTexts(change)));
+        return new Setting(where, key, changed, false);
+    }
+
+    /** Every scalar in it that is not null, as it was typed. */
+    Stream<String> texts() {
+        if (content instanceof String text) {
+            return !quoted && NULLS.contains(text) ? Stream.empty() : Stream.of(text);
+        }
+        return (isMap() ? entries().values() : list()).stream().flatMap(Setting::texts);
+    }
+
     /** As plain data, by YAML 1.2's rules, but that digits with a leading zero stay text. */
     @Nullable
     Object data() {
@@ -236,13 +265,12 @@ record Setting(String where, String key, Object content, boolean quoted) {
             return Double.valueOf(text);
         }
         return switch (text) {
-            case "", "~", "null", "Null", "NULL" -> null;
             case "true", "True", "TRUE" -> true;
             case "false", "False", "FALSE" -> false;
             case ".inf" -> Double.POSITIVE_INFINITY;
             case "-.inf" -> Double.NEGATIVE_INFINITY;
             case ".nan" -> Double.NaN;
-            default -> text;
+            default -> NULLS.contains(text) ? null : text;
         };
     }
 }
