@@ -8,6 +8,8 @@ import signal
 import subprocess
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 IDENTITY = "def process(row): return row"
@@ -77,6 +79,98 @@ def test_the_report_is_written_for_a_wrong_command_but_never_over_an_input(run):
     for mode in ("row", "wrong"):
         run(IDENTITY, "-i", "in.csv", "--mode", mode, "--report", "in.csv", status=2)
     assert Path("in.csv").read_text() == "a\n1\n"
+
+
+def input_figures():
+    inputs = json.loads(Path("report.json").read_text())["inputs"]
+    return {each.pop("name"): each for each in inputs}
+
+
+def figures(rows, skipped, malformed):
+    return {"rows": rows, "lines_skipped": skipped, "lines_malformed": malformed}
+
+
+def test_the_report_has_the_figures_of_each_input(pipeline):
+    Path("in.csv").write_text("Title\n\na,b\n1,2\n\n3\n4,5\n6,7\n8,9\n")
+    pq.write_table(pa.table({"n": [1, 2, 3]}), "in.parquet")
+    inputs = {
+        "text": {"path": "in.csv", "skip": 2, "error_output": "bad.csv"},
+        "columns": "in.parquet",
+        "base": {"jdbc": "jdbc:sqlite::memory:", "query": "select 1 as m"},
+        "unread": "in.csv",
+    }
+    expected = {
+        "text": figures(4, 3, 1),
+        "columns": figures(3, 0, 0),
+        "base": figures(1, 0, 0),
+        "unread": figures(None, None, None),
+    }
+    for script, status in ((IDENTITY, 0), ("def process(row): 1 / 0", 1)):
+        joined = {"sql": "from text, columns, base"}
+        pipeline(joined, {"script": script}, inputs=inputs, status=status)
+        assert input_figures() == expected
+
+
+@pytest.mark.parametrize(
+    ("limit", "status", "expected"),
+    [("2", 0, figures(3, 0, 2)), ("0", 1, figures(None, None, 1)), ("10%", 1, figures(3, 0, 2))],
+)
+def test_the_report_counts_malformed_lines_as_far_as_it_read(run, limit, status, expected):
+    Path("in.csv").write_text("a,b\n1,2\n3\n4,5\n6\n7,8\n")
+    options = ["--read", "error_output=bad.csv", "--read", f"max_errors={limit}"]
+    run(IDENTITY, "-i", "in.csv", *options, "--report", "report.json", status=status)
+    assert input_figures() == {"input": expected}
+
+
+def test_the_params_of_a_script_are_read_as_cells_are(run):
+    Path("in.csv").write_text("a\n1\n")
+    texts = ["+4912", "007", "null", "", "1.", "nan", "2024-01-31", "1,000", "0.1" + "0" * 20 + "1"]
+    values = {"-3": -3, "2024.10": 2024.1, "1e3": 1000.0, "tRue": True, str(10**30): 10**30}
+    values.update(zip(texts, texts))
+    flags = [f"--param=p{number}={text}" for number, text in enumerate(values)]
+    script = "def process(row): return print(list(params.values())) or row"
+    done = run(script, "-i", "in.csv", *flags, "--error-output", "${p1}_${p2}.csv")
+    assert done.stderr.decode().splitlines()[0] == repr(list(values.values()))
+    assert Path("2024.10_1e3.csv").exists()
+
+
+def test_a_default_takes_environment_variables(pipeline, monkeypatch):
+    monkeypatch.setenv("SHOP_ZONE", "1.50")
+    monkeypatch.setenv("SHOP_TOKEN", "hunter2")
+    monkeypatch.setenv("SHOP_ODD", "${SHOP_ZONE}")
+    params = {
+        "zone": "${SHOP_ZONE}",
+        "deep": [{"a": "x${SHOP_ODD}"}, 2],
+        "header": "Bearer ${SHOP_TOKEN}",
+    }
+    script = "print(params, params['header'].split()[1]); n = 1"
+    step = {"mode": "table", "returns": {"n": "int"}, "script": script, "output": "${zone}.csv"}
+    said = pipeline(step, params=params, secrets=["header"]).stderr
+    shown = {"zone": "1.50", "deep": [{"a": "x${SHOP_ZONE}"}, 2], "header": "***"}
+    assert said.splitlines()[0] == f"{shown} ***"
+    assert Path("1.50.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("select n, ret, anything from typed, text", "is valid"),
+        ("select rett from typed", '"rett" not found'),
+        ("select anything from text union all from 'in.csv'", "`inputs`"),
+    ],
+)
+def test_check_binds_sql_without_reading_rows(query, words):
+    pq.write_table(pa.table({"n": [1]}), "in.parquet")
+    # Opening this would wait for a writer for ever.
+    os.mkfifo("in.csv")
+    script = "open('ran', 'w')\ndef process(row) -> int: pass"
+    steps = [{"name": "typed", "from": "columns", "mode": "cell", "script": script}, {"sql": query}]
+    inputs = {"columns": "in.parquet", "text": "in.csv"}
+    Path("p.yaml").write_text(json.dumps({"inputs": inputs, "steps": steps}))
+    done = subprocess.run(["pystep", "check", "p.yaml"], capture_output=True, text=True, timeout=60)
+    assert words in done.stderr
+    assert done.returncode == (0 if words == "is valid" else 2)
+    assert not Path("ran").exists()
 
 
 def test_a_terminal_gets_a_bar_and_a_table():

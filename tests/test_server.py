@@ -106,6 +106,17 @@ def test_a_script_runs_without_the_client(server):
         assert json.loads(counted.split()[-1]) == {"done": {"count": 3}}
 
 
+def test_a_run_tells_the_figures_of_its_inputs(tmp_path):
+    (tmp_path / "in.csv").write_text("a,b\n1,2\n\n3,4\n")
+    (tmp_path / "p.yaml").write_text("{inputs: {data: in.csv}, steps: [{sql: from data}]}")
+    with serving(tmp_path) as process:
+        body = {"path": "p.yaml", "action": "run"}
+        lines = call(urlsplit(process.url), "POST", "/api/runs", body).read().split(b"\n")
+    [event] = [each for each in map(json.loads, filter(None, lines)) if "input" in each]
+    jsonschema.validate(event, {**API, "$ref": "#/components/schemas/Event"})
+    assert event["input"] == {"name": "data", "rows": 2, "lines_skipped": 1, "lines_malformed": 0}
+
+
 def test_file_calls_stay_under_the_folder(server, tmp_path):
     folder = Path(json.load(call(server, "GET", "/api/files"))["folder"])
     (tmp_path / "secret").write_text("kept")

@@ -86,6 +86,12 @@ def test_each_step_gives_the_local_engines_rows(master):
     )
     for key in ("name", "rows_in", "rows_out", "rows_failed"):
         assert [step[key] for step in spark] == [step[key] for step in local]
+    local_rows, spark_rows = (
+        {each["name"]: each["rows"] for each in json.loads(Path(report).read_text())["inputs"]}
+        for report in ("local.json", "spark.json")
+    )
+    assert spark_rows["data"] == 120
+    assert all(rows in (None, local_rows[name]) for name, rows in spark_rows.items())
     assert next(step for step in spark if step["name"] == "compiled")["compiled_rows"] > 10_000
 
 
@@ -133,7 +139,7 @@ def test_text_is_written_exactly_and_a_failed_run_leaves_it(run):
         *steps,
         {"sql": "select 'it\\'s $p' a, /* /* $no */ $no */ $p b"},
         inputs={"data": "in.parquet"},
-        params={"p": "' or ${x}"},
+        params={"p": "' or $${x}"},
     )
     assert on_spark().stdout == "a,b\nit's $p,' or ${x}\n"
     failing = {
@@ -174,6 +180,29 @@ def test_what_would_go_wrong_is_refused(source, output, words):
     Path("mine/part-list").touch()
     define({"sql": "select * from data", "output": output}, inputs={"data": source})
     assert words in on_spark(status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("select rett from step2", "`rett`"),
+        ("select ret from step2 union all select * from csv.`{}/in.csv`", "`inputs`"),
+    ],
+)
+def test_a_mistake_in_sql_is_found_before_any_call(query, words):
+    pq.write_table(pa.table({"n": [1]}), "in.parquet")
+    Path("in.csv").write_text("1\n")
+    # With an error output, a step would run as soon as it is planned.
+    script = "def process(row) -> int: return open('called', 'w').write('x')"
+    step = {"mode": "cell", "workers": 1, "script": script, "error_output": "failed.parquet"}
+    define(
+        step,
+        {"sql": "select ret from step1"},
+        {"sql": query.format(Path.cwd())},
+        inputs={"data": "in.parquet"},
+    )
+    assert words in on_spark(status=2).stderr
+    assert not Path("called").exists()
 
 
 def test_without_spark_it_says_how_to_get_one(monkeypatch):

@@ -93,6 +93,23 @@ a malformed JSON line leaves no mark on the types:
   options: {error_output: bad.csv}
   sees: "{'a': 1}"
   wrote: {bad.csv: "text,error_file,error_type,error_message,error_line\n\"{\"\"a\"\": \"\"x\"\", \"\"a\"\": 1}\",in.jsonl,Malformed,line 2 is no record: Duplicate field 'a',2\n"}
+malformed lines up to max_errors:
+  csv: "a,b\n1,2\nx,y,z\n4,5\n6,7\n"
+  options: {error_output: bad.csv, max_errors: 25%}
+  out: "a,b\n1,2\n4,5\n6,7\n"
+  wrote: {bad.csv: "text,error_file,error_type,error_message,error_line\n\"x,y,z\",in.csv,Malformed,\"line 3 has 3 cells where line 1 has 2. Mend it, or set `delimiter`, `skip` or `error_output`\",3\n"}
+too large a share of malformed lines:
+  csv: "a,b\n1,2\nx,y,z\n4,5\n6,7\n"
+  options: {error_output: bad.csv, max_errors: 24.9%}
+  exit: 1
+  says: ["1 of 4 lines are malformed, and `max_errors` is 24.9%; the first: line 3"]
+one malformed line too many:
+  jsonl: "{\"a\": 1}\nx\ny\nz\n"
+  options: {error_output: bad.csv, max_errors: 1}
+  exit: 1
+  says: [line 3, "(malformed line 2, and `max_errors` is 1)"]
+max_errors of an input needs an error output: {options: {max_errors: 1}, exit: 2, says: ["`max_errors` needs `error_output`"]}
+max_errors of an input is a count or a share: {options: {error_output: bad.csv, max_errors: 101%}, exit: 2, says: [from 0% to 100%]}
 nothing but malformed lines: {csv: "a,b\n1,2,3\n", options: {delimiter: ",", skip: 0, error_output: bad.csv}, exit: 1, says: [every line is malformed]}
 
 a JSON array, in and out:

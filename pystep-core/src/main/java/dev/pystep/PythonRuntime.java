@@ -9,12 +9,14 @@ import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs steps in CPython processes. Each run has workers of its own, so no state passes between runs. A runtime is safe
@@ -53,6 +55,16 @@ public final class PythonRuntime implements AutoCloseable {
         StepWorkers compiled = compile(step);
         keep(step, compiled);
         return compiled.untouched(input);
+    }
+
+    /**
+     * The fields that the step gives for this input, if its settings or its return annotation declare them. With null for
+     * an input whose fields are not known, only {@code returns} can tell them. This runs none of the script.
+     */
+    public Optional<Schema> declaredFields(PythonStep step, @Nullable Schema input) {
+        StepWorkers compiled = compile(step);
+        keep(step, compiled);
+        return compiled.declaredFields(input);
     }
 
     private void keep(PythonStep step, StepWorkers compiled) {

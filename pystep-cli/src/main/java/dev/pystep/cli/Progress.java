@@ -1,6 +1,7 @@
 package dev.pystep.cli;
 
 import dev.pystep.StepStats;
+import dev.pystep.pipeline.InputStats;
 import dev.pystep.pipeline.RunListener;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,6 +20,7 @@ final class Progress implements RunListener {
     private final Console console;
     private final Map<String, Long> expected = new HashMap<>();
     private final Map<String, StepStats> latest = new HashMap<>();
+    private final Map<String, InputStats> inputs = new HashMap<>();
     private final List<String> inputNotes = new ArrayList<>();
     private final Map<String, List<Schema>> fields = new HashMap<>();
     private long drawn = System.nanoTime();
@@ -40,6 +42,15 @@ final class Progress implements RunListener {
     @Override
     public synchronized void opened(String input, List<String> notes) {
         notes.forEach(note -> inputNotes.add(input + ": " + note));
+    }
+
+    @Override
+    public synchronized void read(InputStats input) {
+        inputs.put(input.name(), input);
+    }
+
+    synchronized InputStats ofInput(String name) {
+        return inputs.getOrDefault(name, InputStats.unknown(name));
     }
 
     @Override

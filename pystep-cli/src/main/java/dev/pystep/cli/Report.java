@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.pystep.PystepException;
 import dev.pystep.StepStats;
 import dev.pystep.pipeline.Figures;
+import dev.pystep.pipeline.InputStats;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.files.Staging;
 import java.io.IOException;
@@ -22,7 +23,7 @@ record Report(
     /** For a pipeline that could not be read. It might name the report's path as an input, so only a report is replaced. */
     static void ofRefusal(@Nullable Path file, RuntimeException failure, Console console) {
         if (file != null && (!Files.exists(file) || isReport(file))) {
-            write(file, List.of(), failure.getMessage(), console);
+            write(file, List.of(), List.of(), failure.getMessage(), console);
         }
     }
 
@@ -90,6 +91,7 @@ record Report(
         if (file != null) {
             write(
                     file,
+                    pipeline.inputs().keySet().stream().map(progress::ofInput).toList(),
                     pipeline.steps().stream()
                             .map(step -> progress.of(step.name()))
                             .toList(),
@@ -98,11 +100,14 @@ record Report(
         }
     }
 
-    private static void write(Path file, List<StepStats> figures, @Nullable String error, Console console) {
+    private static void write(
+            Path file, List<InputStats> read, List<StepStats> figures, @Nullable String error, Console console) {
         ObjectNode report = new ObjectMapper().createObjectNode().put("status", error == null ? "ok" : "failed");
         if (error != null) {
             report.put("error", console.secrets.mask(error));
         }
+        ArrayNode inputs = report.putArray("inputs");
+        read.forEach(stats -> inputs.add(Figures.of(stats, console.secrets)));
         ArrayNode steps = report.putArray("steps");
         figures.forEach(stats -> steps.add(Figures.of(stats, console.secrets)));
         try {

@@ -4,9 +4,18 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.pystep.StepStats;
 
-/** A step's figures, as reports have them. */
+/** The figures of an input or a step, as reports have them. */
 public final class Figures {
     private Figures() {}
+
+    public static ObjectNode of(InputStats stats, Secrets secrets) {
+        return JsonNodeFactory.instance
+                .objectNode()
+                .put("name", secrets.mask(stats.name()))
+                .put("rows", stats.rows())
+                .put("lines_skipped", stats.linesSkipped())
+                .put("lines_malformed", stats.linesMalformed());
+    }
 
     public static ObjectNode of(StepStats stats, Secrets secrets) {
         ObjectNode figures = JsonNodeFactory.instance

@@ -176,6 +176,10 @@ final class Places {
                 });
         Place errors =
                 options.get("error_output").map(place -> output(place, null)).orElse(null);
+        if (errors == null && options.get("max_errors").isPresent()) {
+            throw options.require("max_errors")
+                    .wrong("`max_errors` needs `error_output`, for the malformed lines to go to");
+        }
         return new Place(label, location, format, gzip, formatOptions(options), errors);
     }
 
@@ -252,7 +256,8 @@ final class Places {
                         .map(rows -> rows.choice("skip", "keep").equals("keep"))
                         .orElse(null),
                 types(options),
-                options.get("sheet").map(Setting::text).orElse(null));
+                options.get("sheet").map(Setting::text).orElse(null),
+                options.get("max_errors").map(StepSettings::maxErrors).orElse(null));
     }
 
     private static Map<String, String> types(Setting options) {

@@ -18,6 +18,7 @@ import dev.pystep.pipeline.files.Staging;
 import dev.pystep.pipeline.files.Urls;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -53,9 +54,29 @@ public final class Run implements AutoCloseable {
         python = PythonRuntime.start(errorOutputs);
     }
 
-    /** Compiles every script and parses every query, and runs none. */
+    /** Compiles every script and binds every query, and runs none. Of the inputs it opens only local Parquet files. */
     public void check() {
-        withDuck(duck -> null);
+        withDuck(duck -> {
+            if (pipeline.steps().stream().anyMatch(step -> step.sql() != null)) {
+                new DuckSqlCheck(duck).check(pipeline, inputsWithFooters(duck), python);
+            }
+            return null;
+        });
+    }
+
+    /** The inputs whose fields can be known without reading their rows. */
+    private Map<String, Source> inputsWithFooters(Duck duck) throws IOException {
+        Map<String, Source> sources = new HashMap<>();
+        for (Map.Entry<String, Place> input : pipeline.inputs().entrySet()) {
+            Place place = input.getValue();
+            boolean isLocal = !place.files().isEmpty() && place.files().stream().allMatch(Files::isRegularFile);
+            if (isLocal
+                    && place.format() == Format.PARQUET
+                    && !pipeline.readersOf(input.getKey()).isEmpty()) {
+                sources.put(input.getKey(), open(input.getKey(), 0, InputStream.nullInputStream(), duck));
+            }
+        }
+        return sources;
     }
 
     /** Runs every step, and commits the outputs once all have succeeded. */
@@ -77,13 +98,12 @@ public final class Run implements AutoCloseable {
     private Flow flow(long rows, InputStream standardInput, Duck duck) throws IOException {
         Map<String, Source> sources = new HashMap<>();
         downloads = pipeline.downloads().fetch(Urls::download);
-        for (Map.Entry<String, Place> input : pipeline.inputs().entrySet()) {
-            String name = input.getKey();
+        for (String name : pipeline.inputs().keySet()) {
             List<Step> readers = pipeline.readersOf(name);
             boolean forLookUps = readers.stream()
                     .allMatch(step -> !step.from().isEmpty() && !step.from().contains(name));
             if (!readers.isEmpty()) {
-                sources.put(name, open(input.getValue(), forLookUps ? Long.MAX_VALUE : rows, standardInput, duck));
+                sources.put(name, open(name, forLookUps ? Long.MAX_VALUE : rows, standardInput, duck));
             }
         }
         // A join or a look-up in a cut input finds less than in a run.
@@ -92,6 +112,7 @@ public final class Run implements AutoCloseable {
                 listener.opened(source.label(), List.of("only its first " + rows + " rows are used"));
             }
         });
+        new DuckSqlCheck(duck).check(pipeline, sources, python);
         return new Flow(pipeline, sources, python, duck, outputs, listener);
     }
 
@@ -140,23 +161,34 @@ public final class Run implements AutoCloseable {
     }
 
     /** Shows so many rows of one input, as the part "after". */
-    public void previewInput(Place input, long rows, Viewer viewer) {
+    public void previewInput(String input, long rows, Viewer viewer) {
         withDuck(List.of(), duck -> {
             viewer.view("after", open(input, rows, InputStream.nullInputStream(), duck), duck);
             return null;
         });
     }
 
-    /** At most so many rows. */
-    private Source open(Place place, long rows, InputStream standardInput, Duck duck) throws IOException {
+    /** At most so many rows of the input of this name. */
+    private Source open(String name, long rows, InputStream standardInput, Duck duck) throws IOException {
+        Place place = Objects.requireNonNull(pipeline.inputs().get(name));
         if (place.location() instanceof Database database) {
-            return DatabaseInput.open(database, place.label(), rows, duck);
+            Source source = DatabaseInput.open(database, place.label(), rows, duck);
+            listener.read(new InputStats(name, source.rows(), 0L, 0L));
+            return source;
         }
         try (MalformedLines malformed = new MalformedLines(place, duck)) {
-            Source source = Source.open(place, standardInput, malformed, duck);
+            Source source;
+            try {
+                source = Source.open(place, standardInput, malformed, duck);
+            } catch (PystepException e) {
+                listener.read(new InputStats(name, null, null, malformed.count() > 0 ? malformed.count() : null));
+                throw e;
+            }
+            listener.read(new InputStats(name, source.rows(), malformed.skipped(), malformed.count()));
+            malformed.requireFew(source);
             listener.opened(
                     place.label(),
-                    Stream.concat(source.notes().stream(), malformed.note(source).stream())
+                    Stream.concat(source.notes().stream(), malformed.note().stream())
                             .toList());
             Place errors = place.errorOutput();
             if (errors != null && pipeline.outputs().contains(errors)) {
@@ -168,9 +200,9 @@ public final class Run implements AutoCloseable {
 
     /** The fields of the pipeline's first input. */
     public Schema inputFields(InputStream standardInput) {
-        Place place = pipeline.inputs().values().iterator().next();
+        String name = pipeline.inputs().keySet().iterator().next();
         return Objects.requireNonNull(
-                withDuck(duck -> open(place, 1000, standardInput, duck).schema(duck)));
+                withDuck(duck -> open(name, 1000, standardInput, duck).schema(duck)));
     }
 
     private interface Work<T> {
@@ -194,7 +226,10 @@ public final class Run implements AutoCloseable {
             database = duck;
             duck.start();
             compiled.join();
-            steps.stream().map(Step::sql).filter(Objects::nonNull).forEach(sql -> sql.check(duck));
+            if (!steps.isEmpty()) {
+                // Many mistakes show without the inputs' fields, and so need not wait until the inputs are read.
+                new DuckSqlCheck(duck).check(pipeline, Map.of(), python);
+            }
             return work.run(duck);
         } catch (CompletionException e) {
             throw e.getCause() instanceof RuntimeException cause ? cause : e;

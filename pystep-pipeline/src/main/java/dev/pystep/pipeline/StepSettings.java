@@ -4,7 +4,9 @@ import dev.pystep.Mode;
 import dev.pystep.PythonStep;
 import dev.pystep.Structure;
 import dev.pystep.Table;
+import dev.pystep.pipeline.files.MaxErrors;
 import dev.pystep.pipeline.files.SortKey;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -63,7 +65,7 @@ final class StepSettings {
                 (step, value) -> when(value.choice("decimal", "float").equals("float"), step::decimalsAsFloat));
         KEYS.put("error_output", (step, value) -> step.errorOutput());
         KEYS.put("error_column", (step, value) -> step.errorColumn(value.text()));
-        KEYS.put("max_errors", StepSettings::maxErrors);
+        KEYS.put("max_errors", (step, value) -> limitErrors(step, maxErrors(value)));
         KEYS.put("isolate_errors", (step, value) -> when(value.bool(), step::isolateErrors));
         KEYS.put("retries", (step, value) -> step.retries(value.integer()));
         KEYS.put(
@@ -109,11 +111,23 @@ final class StepSettings {
         return builder;
     }
 
-    private static void maxErrors(PythonStep.Builder step, Setting value) {
+    /** Of a step or of an input. */
+    static MaxErrors maxErrors(Setting value) {
         if (value.text().matches("\\d+")) {
-            step.maxErrors(value.integer());
+            return new MaxErrors(BigDecimal.valueOf(value.integer()), false);
+        }
+        double percent = number(value, " ?%", "a number of rows, or a share such as 5%");
+        if (percent > 100) {
+            throw value.wrong("`max_errors` must be from 0% to 100%");
+        }
+        return new MaxErrors(BigDecimal.valueOf(percent), true);
+    }
+
+    private static void limitErrors(PythonStep.Builder step, MaxErrors limit) {
+        if (limit.isPercentage()) {
+            step.maxErrorPercent(limit.amount().doubleValue());
         } else {
-            step.maxErrorPercent(number(value, " ?%", "a number of rows, or a share such as 5%"));
+            step.maxErrors(limit.amount().longValue());
         }
     }
 

@@ -73,10 +73,8 @@ record PipelineCalls(Folder folder, Runs runs) {
             try (Run run = new Run(action.equals("run") ? pipeline : pipeline.withoutOutputs(false), running)) {
                 running.onCancel(run::close);
                 if (given.input != null) {
-                    run.previewInput(
-                            Bodies.require(pipeline.inputs().get(given.input), "an `input` of the pipeline's"),
-                            rows,
-                            viewer);
+                    Bodies.require(pipeline.inputs().get(given.input), "an `input` of the pipeline's");
+                    run.previewInput(given.input, rows, viewer);
                     return Map.of();
                 }
                 switch (action) {
@@ -118,6 +116,7 @@ record PipelineCalls(Folder folder, Runs runs) {
                 null,
                 true,
                 format.isDelimited() ? Map.of("*", "string") : Map.of(),
+                null,
                 null);
         Place place = new Place("standard output", new Place.Local(List.of(output)), format, false, asWritten, null);
         try (Scratch scratch = Scratch.create();

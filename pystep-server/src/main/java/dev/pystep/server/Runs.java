@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.pystep.StepStats;
 import dev.pystep.internal.worker.Worker;
 import dev.pystep.pipeline.Figures;
+import dev.pystep.pipeline.InputStats;
 import dev.pystep.pipeline.RunListener;
 import dev.pystep.pipeline.Secrets;
 import io.javalin.http.Context;
@@ -76,6 +77,11 @@ final class Runs implements AutoCloseable {
         @Override
         public void opened(String input, List<String> notes) {
             notes.forEach(note -> send("note", redact(input + ": " + note)));
+        }
+
+        @Override
+        public void read(InputStats input) {
+            send("input", Figures.of(input, secrets));
         }
 
         @Override

@@ -7,6 +7,8 @@ import dev.pystep.PystepException;
 import dev.pystep.PystepException.Code;
 import dev.pystep.ScriptFailure;
 import dev.pystep.StepListener;
+import dev.pystep.internal.types.TypeParser;
+import dev.pystep.internal.types.ValueType;
 import dev.pystep.internal.worker.Json;
 import dev.pystep.internal.worker.Launch;
 import dev.pystep.internal.worker.Message;
@@ -21,6 +23,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -200,6 +203,23 @@ public final class StepWorkers {
             names.remove(names.iterator().next());
         }
         return names;
+    }
+
+    /** See {@link dev.pystep.PythonRuntime#declaredFields}. */
+    public Optional<Schema> declaredFields(@Nullable Schema input) {
+        if (input != null) {
+            Plan plan = new Plan(spec, input, analysis.path("returns").textValue());
+            return Optional.ofNullable(plan.declaredOutput()).map(Output::schema);
+        }
+        String zone = Objects.requireNonNullElse(spec.timezone(), "UTC");
+        List<Output.Column> columns = spec.declared().entrySet().stream()
+                .filter(field -> !spec.drop().contains(field.getKey()))
+                .map(field -> ValueType.of(TypeParser.parse(field.getKey(), field.getValue(), zone)))
+                .map(type -> new Output.Column(type, -1, false))
+                .toList();
+        return spec.keepsInput()
+                ? Optional.empty()
+                : Optional.of(new Output(columns, spec.errors().column()).schema());
     }
 
     private static Set<String> texts(JsonNode array) {

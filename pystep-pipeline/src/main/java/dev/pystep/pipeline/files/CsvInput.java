@@ -129,6 +129,7 @@ final class CsvInput {
         parts.add(new CsvBatches.Part(plan, left));
         skippedAbove += file.headerLine - 1;
         skippedBlank += file.skippedBlank;
+        malformed.addSkipped(file.headerLine - 1 + file.skippedBlank);
     }
 
     private void start(List<String> first, char usualMark) {

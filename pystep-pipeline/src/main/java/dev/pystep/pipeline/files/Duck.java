@@ -47,6 +47,8 @@ public final class Duck implements AutoCloseable {
     private final BufferAllocator allocator;
     private final @Nullable Path file;
     private @Nullable DuckDBConnection database;
+    private final boolean isSealed;
+    private @Nullable Duck sealed;
     private final Queries queries;
     private final AtomicInteger files = new AtomicInteger();
 
@@ -57,10 +59,15 @@ public final class Duck implements AutoCloseable {
 
     /** With its tables in this file, if there is one. */
     Duck(TempFolder folder, BufferAllocator allocator, @Nullable Path file, Queries queries) {
+        this(folder, allocator, file, queries, false);
+    }
+
+    private Duck(TempFolder folder, BufferAllocator allocator, @Nullable Path file, Queries queries, boolean isSealed) {
         if (file != null && file.toString().contains(";")) {
             throw PystepException.invalid("The path of a DuckDB file cannot have a semicolon: " + file);
         }
         this.file = file;
+        this.isSealed = isSealed;
         this.queries = queries;
         this.folder = folder;
         this.allocator = allocator;
@@ -71,6 +78,14 @@ public final class Duck implements AutoCloseable {
         Duck view = new Duck(folder, other, file, theirs);
         view.database = database();
         return view;
+    }
+
+    /** A second, empty database, in which no query may open a file. It is closed with this one. */
+    synchronized Duck sealed() {
+        if (sealed == null) {
+            sealed = new Duck(folder, allocator, null, queries, true);
+        }
+        return sealed;
     }
 
     /** Starts DuckDB now, and not on first use. */
@@ -86,7 +101,9 @@ public final class Duck implements AutoCloseable {
         settings.put("jdbc_stream_results", "true");
         settings.put("autoinstall_known_extensions", "false");
         settings.put("autoload_known_extensions", "false");
-        settings.put("temp_directory", folder.path().resolve("duckdb").toString());
+        settings.put(
+                "temp_directory",
+                folder.path().resolve(isSealed ? "duckdb-sealed" : "duckdb").toString());
         // Our own threads overlap reading, Python and writing. DuckDB's spin while they wait for Python, and buffer
         // without bound when the disk is the slower side.
         settings.put("threads", "1");
@@ -107,6 +124,9 @@ public final class Duck implements AutoCloseable {
                     e);
         }
         configure("set global TimeZone = 'UTC'");
+        if (isSealed) {
+            configure("set global enable_external_access = false");
+        }
         return database;
     }
 
@@ -119,12 +139,12 @@ public final class Duck implements AutoCloseable {
     }
 
     /** Statements that belong together. */
-    interface Session<T> {
+    interface Session<T extends @Nullable Object> {
         T run(Connection connection) throws SQLException;
     }
 
     /** For work that never waits for Python, and so may use every core. No stream may be open meanwhile. */
-    <T> T withAllCores(Session<T> session) throws SQLException {
+    <T extends @Nullable Object> T withAllCores(Session<T> session) throws SQLException {
         configure("set global threads = " + Runtime.getRuntime().availableProcessors());
         try (Connection connection = database().duplicate()) {
             return session.run(connection);
@@ -240,6 +260,9 @@ public final class Duck implements AutoCloseable {
 
     @Override
     public synchronized void close() {
+        if (sealed != null) {
+            sealed.close();
+        }
         try {
             if (database != null) {
                 database.close();

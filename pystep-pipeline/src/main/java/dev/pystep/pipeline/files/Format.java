@@ -58,10 +58,10 @@ public enum Format {
 
     /** The keys that an input of this format takes, beside `path` and `format`. */
     public List<String> inputOptions() {
-        String cells = "header skip nulls decimal_separator date_format blank_rows types error_output ";
+        String cells = "header skip nulls decimal_separator date_format blank_rows types error_output max_errors ";
         String keys = isDelimited()
                 ? cells + "delimiter encoding"
-                : this == XLSX ? cells + "sheet" : isJson() ? "types date_format encoding error_output" : "";
+                : this == XLSX ? cells + "sheet" : isJson() ? "types date_format encoding error_output max_errors" : "";
         return keys.isEmpty() ? List.of() : List.of(keys.split(" "));
     }
 

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * How to read text and sheets. What is null is found out from the file. An output heeds the delimiter and the sheet.
  *
  * @param types by field, or for all others under {@code *}
+ * @param maxErrors how many lines may be malformed; null for any number
  */
 public record FormatOptions(
         @Nullable Character delimiter,
@@ -26,10 +27,11 @@ public record FormatOptions(
         @Nullable DateFormat dateFormat,
         @Nullable Boolean keepBlankRows,
         Map<String, String> types,
-        @Nullable String sheet)
+        @Nullable String sheet,
+        @Nullable MaxErrors maxErrors)
         implements Serializable {
     public static final FormatOptions NONE =
-            new FormatOptions(null, null, true, null, Set.of(), null, null, null, Map.of(), null);
+            new FormatOptions(null, null, true, null, Set.of(), null, null, null, Map.of(), null, null);
 
     /** A charset and a date format travel by name. */
     private record Sent(
@@ -55,7 +57,17 @@ public record FormatOptions(
 
     FormatOptions with(@Nullable Charset encoding, @Nullable DateFormat dateFormat, Map<String, String> types) {
         return new FormatOptions(
-                delimiter, encoding, header, skip, nulls, decimalSeparator, dateFormat, keepBlankRows, types, sheet);
+                delimiter,
+                encoding,
+                header,
+                skip,
+                nulls,
+                decimalSeparator,
+                dateFormat,
+                keepBlankRows,
+                types,
+                sheet,
+                maxErrors);
     }
 
     /** Null if the field's type is to be found from its values. */

@@ -11,7 +11,10 @@ import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** Takes the lines of an input that cannot be read: for its `error_output` if it has one, and else to end the run. */
+/**
+ * Takes the lines of an input that cannot be read: for its `error_output` if it has one, and else to end the run. It also
+ * counts the lines that were skipped, so that every line without a row is accounted for.
+ */
 public final class MalformedLines implements Closeable {
     private static final Schema SCHEMA =
             new Schema(Stream.of("text", "error_file", "error_type", "error_message", "error_line")
@@ -20,28 +23,56 @@ public final class MalformedLines implements Closeable {
 
     private final @Nullable RowFile kept;
     private @Nullable String first;
+    private final @Nullable MaxErrors maxErrors;
     private long count;
+    private long skipped;
 
     public MalformedLines(Place input, Duck duck) throws IOException {
         kept = input.errorOutput() == null ? null : new RowFile(duck.newFile(), SCHEMA, duck.allocator());
+        maxErrors = input.options().maxErrors();
     }
 
     /** The problem is the end of a sentence about the line. */
     void add(String file, long line, String problem, Supplier<String> text) throws IOException {
         String message = "line " + line + " " + problem;
+        first = first == null ? message : first;
+        count++;
         if (kept == null) {
             throw new IOException(message);
         }
-        first = first == null ? message : first;
-        count++;
+        if (maxErrors != null && maxErrors.isExceededBy(count)) {
+            throw new IOException(String.format(
+                    Locale.ROOT, "%s (malformed line %,d, and `max_errors` is %s)", message, count, maxErrors));
+        }
         kept.add(new Object[] {text.get(), file, "Malformed", message, line});
     }
 
-    /** For the summary. An input with no other line was read in the wrong way, and fails. */
-    public Optional<String> note(Source input) {
-        if (first != null && input.rows() == 0) {
+    void addSkipped(long lines) {
+        skipped += lines;
+    }
+
+    public long count() {
+        return count;
+    }
+
+    public long skipped() {
+        return skipped;
+    }
+
+    /** Fails an input with more malformed lines than it may have. One with no other line was read in the wrong way. */
+    public void requireFew(Source input) {
+        if (count > 0 && input.rows() == 0) {
             throw Source.unreadable(input.label(), "every line is malformed; " + first, null);
         }
+        long all = count + input.rows();
+        if (maxErrors != null && maxErrors.isExceededBy(count, all)) {
+            String why = "%,d of %,d lines are malformed, and `max_errors` is %s; the first: %s";
+            throw Source.unreadable(input.label(), String.format(Locale.ROOT, why, count, all, maxErrors, first), null);
+        }
+    }
+
+    /** For the summary. */
+    public Optional<String> note() {
         return Optional.ofNullable(first)
                 .map(message -> String.format(
                         Locale.ROOT,

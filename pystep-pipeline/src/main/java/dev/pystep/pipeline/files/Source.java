@@ -73,13 +73,20 @@ public record Source(
 
     /** The same rows where SQL can reach them. */
     public Source inDuck(Duck duck) throws IOException {
-        if (opener == null) {
-            return this;
+        return opener == null ? this : copiedTo(duck, duck);
+    }
+
+    /** The same rows in a table of the target, read through the database that this source belongs to. */
+    Source copiedTo(Duck target, Duck own) throws IOException {
+        try (ArrowReader all = read(own);
+                ArrowReader ahead = new ReadAhead(all, own.allocator())) {
+            return Sink.store(ahead, label, target);
         }
-        try (ArrowReader all = read(duck);
-                ArrowReader ahead = new ReadAhead(all, duck.allocator())) {
-            return Sink.store(ahead, label, duck);
-        }
+    }
+
+    /** The same source, which is known to have so many rows. */
+    Source counted(long count) {
+        return new Source(label, query, opener, count, hints, notes);
     }
 
     /** Of a query: the same rows with only the fields at these places. */

@@ -33,9 +33,9 @@ public final class Sources {
             return filled.isEmpty() ? sources.get(0) : filled.get(0);
         }
         Source first = filled.get(0);
-        List<String> expected = fieldsOf(first, duck);
+        List<String> expected = signature(first.schema(duck));
         for (Source other : filled.subList(1, filled.size())) {
-            List<String> found = fieldsOf(other, duck);
+            List<String> found = signature(other.schema(duck));
             for (int at = 0; at < Math.max(expected.size(), found.size()); at++) {
                 String one = at < expected.size() ? expected.get(at) : "missing";
                 String another = at < found.size() ? found.get(at) : "missing";
@@ -61,8 +61,9 @@ public final class Sources {
                 allocator -> Batches.chained(openers, allocator));
     }
 
-    private static List<String> fieldsOf(Source source, Duck duck) throws IOException {
-        return source.schema(duck).getFields().stream()
+    /** Each field's name and type. Sources that are read one after another must agree in these. */
+    public static List<String> signature(Schema schema) {
+        return schema.getFields().stream()
                 .map(field -> "'" + field.getName() + "' (" + FieldTypes.nameOf(field) + ")")
                 .toList();
     }

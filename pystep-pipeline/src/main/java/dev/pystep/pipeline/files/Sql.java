@@ -1,11 +1,10 @@
 package dev.pystep.pipeline.files;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import dev.pystep.PystepException;
 import dev.pystep.PystepException.Code;
+import dev.pystep.internal.Spelling;
 import dev.pystep.internal.types.Kind;
 import dev.pystep.internal.types.ValueType;
-import dev.pystep.internal.worker.Json;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.sql.Connection;
@@ -14,6 +13,8 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -25,8 +26,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A step that is one query in DuckDB's dialect. {@code $name} in it is a param, and never becomes part of its text. */
 public record Sql(String step, String text, Map<String, Object> params) {
-    /** Refuses several statements, and a param that is unknown or misspelled. */
+    /** Refuses anything but one statement, and a param that is unknown or misspelled. */
     public static Sql of(String step, SqlText text, Map<String, Object> params) {
+        if (text.isBlank()) {
+            throw PystepException.invalid("step '" + step + "' has no query");
+        }
         if (text.hasSeveralStatements()) {
             throw PystepException.invalid("step '" + step + "' has several statements: make each query a step");
         }
@@ -41,54 +45,42 @@ public record Sql(String step, String text, Map<String, Object> params) {
                 .find();
     }
 
-    /** Parses the query, and runs none of it. */
-    public void check(Duck duck) {
-        try {
-            JsonNode parsed =
-                    Json.parse((String) duck.fetch("select json_serialize_sql(" + Duck.literal(text) + ")::varchar")
-                            .get(0)
-                            .get(0));
-            if (parsed.path("error_type").asText().equals("parser")) {
-                int at = Math.min(parsed.path("position").asInt(), text.length());
-                long line =
-                        1 + text.substring(0, at).chars().filter(c -> c == '\n').count();
-                throw PystepException.invalid("Step '" + step + "', SQL line " + line + ": "
-                        + parsed.path("error_message")
-                                .asText()
-                                .lines()
-                                .findFirst()
-                                .orElse(""));
-            }
-        } catch (SQLException e) {
-            throw failure(Code.INVALID, e);
-        }
-    }
-
     /** Runs the query over these sources, and stores its rows. */
     public Source run(Map<String, Source> sources, Duck duck) throws IOException {
-        List<String> views = new ArrayList<>();
+        Map<String, Source> stored = new LinkedHashMap<>();
+        Map<String, String> views = new LinkedHashMap<>();
         for (Map.Entry<String, Source> source : sources.entrySet()) {
             Source rows = source.getValue().inDuck(duck);
-            if (rows.query() != null) {
-                String columns = rows.schema(duck).getFields().stream()
-                        .map(Sql::forQuery)
-                        .collect(Collectors.joining(", "));
-                views.add("create temp view " + Duck.identifier(source.getKey()) + " as select " + columns + " from ("
-                        + rows.query() + ")");
+            if (rows.hasFields()) {
+                stored.put(source.getKey(), rows);
+                views.put(source.getKey(), view(rows, duck));
             }
         }
         try {
+            new SqlBinder(this, duck).bindWhole(stored);
             return duck.withAllCores(connection -> {
-                bindParams(connection);
-                try (Statement statement = duck.queries().watch(connection.createStatement())) {
-                    for (String view : views) {
-                        statement.execute(view);
-                    }
-                    return store(statement, duck.newTable());
-                }
+                prepare(connection, views);
+                return store(connection, duck);
             });
         } catch (SQLException e) {
             throw failure(Code.DATA, e);
+        }
+    }
+
+    /** The query by which a step sees a source that is in this database. */
+    static String view(Source rows, Duck duck) throws IOException {
+        String columns =
+                rows.schema(duck).getFields().stream().map(Sql::forQuery).collect(Collectors.joining(", "));
+        return "select " + columns + " from (" + rows.query() + ")";
+    }
+
+    /** Gives a connection the params, and a view of each of these queries under its name. */
+    void prepare(Connection connection, Map<String, String> views) throws SQLException {
+        bindParams(connection);
+        try (Statement statement = connection.createStatement()) {
+            for (Map.Entry<String, String> view : views.entrySet()) {
+                statement.execute("create temp view " + Duck.identifier(view.getKey()) + " as " + view.getValue());
+            }
         }
     }
 
@@ -131,18 +123,29 @@ public record Sql(String step, String text, Map<String, Object> params) {
         return "?";
     }
 
-    private Source store(Statement statement, String table) throws SQLException {
+    /** The name and DuckDB's type of each of a query's columns. */
+    static List<List<Object>> describe(String query, Connection connection, Duck duck) throws SQLException {
         List<List<Object>> columns = new ArrayList<>();
-        try (ResultSet described = statement.executeQuery("describe " + text + "\n")) {
+        try (Statement statement = duck.queries().watch(connection.createStatement());
+                ResultSet described = statement.executeQuery("describe " + query + "\n")) {
             while (described.next()) {
                 columns.add(List.of(described.getString(1), described.getString(2)));
             }
+        }
+        return columns;
+    }
+
+    private Source store(Connection connection, Duck duck) throws SQLException {
+        Source typed;
+        try {
+            typed = typed("step '" + step + "'", text, describe(text, connection, duck));
         } catch (SQLException e) {
             throw failure(Code.INVALID, e);
         }
-        Source typed = typed("step '" + step + "'", text, columns);
-        statement.execute("create table " + table + " as " + typed.query());
-        try (ResultSet count = statement.executeQuery("select count(*) from " + table)) {
+        String table = duck.newTable();
+        try (Statement statement = duck.queries().watch(connection.createStatement())) {
+            statement.execute("create table " + table + " as " + typed.query());
+            ResultSet count = statement.executeQuery("select count(*) from " + table);
             count.next();
             return new Source(typed.label(), "select * from " + table, count.getLong(1), typed.hints(), List.of());
         }
@@ -188,7 +191,27 @@ public record Sql(String step, String text, Map<String, Object> params) {
         return ours.equals(type) ? column : "cast(" + column + " as " + ours + ")";
     }
 
-    private PystepException failure(Code code, SQLException cause) {
+    /** For a query that would read a file itself, with the engine's guesses at its types and from the wrong folder. */
+    PystepException refusalOfFile(String file, Exception cause) {
+        return new PystepException(
+                Code.INVALID,
+                "Step '" + step + "' reads " + file
+                        + " in its SQL. Name the file in `inputs` and select from that name,"
+                        + " so that pystep reads it exactly",
+                cause);
+    }
+
+    /** For a query that reads a table which is none of the known ones. */
+    public PystepException refusalOfTable(String table, Collection<String> known, Exception cause) {
+        return new PystepException(
+                Code.INVALID,
+                "Step '" + step + "' reads the table '" + table
+                        + "', but nothing in `inputs` and no earlier step gives fields under that name"
+                        + Spelling.advice(table, known),
+                cause);
+    }
+
+    PystepException failure(Code code, SQLException cause) {
         // What follows would show our SQL around the user's.
         String message = String.valueOf(cause.getMessage()).replaceFirst("(?s)\\s*\\nLINE \\d+:.*", "");
         return new PystepException(code, "Step '" + step + "': " + message, cause);

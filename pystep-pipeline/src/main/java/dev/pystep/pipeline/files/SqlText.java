@@ -70,6 +70,10 @@ public final class SqlText {
         return tokens.subList(0, end()).stream().map(Token::text).collect(Collectors.joining());
     }
 
+    boolean isBlank() {
+        return end() == 0;
+    }
+
     boolean hasSeveralStatements() {
         return tokens.subList(0, end()).stream().anyMatch(token -> token.text.equals(";"));
     }

@@ -5,6 +5,7 @@ import dev.pystep.PystepException;
 import dev.pystep.PythonStep;
 import dev.pystep.StepStats;
 import dev.pystep.internal.Spelling;
+import dev.pystep.pipeline.InputStats;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.RunListener;
 import dev.pystep.pipeline.files.Format;
@@ -47,17 +48,22 @@ final class SparkFlow {
         void write(Dataset<Row> rows, Place place) throws IOException;
     }
 
-    void run(Writer writer, RunListener listener) throws IOException {
+    /** Opens the inputs that a step reads, which comes before {@link #run}. */
+    Map<String, Dataset<Row>> openInputs() throws IOException {
         for (Map.Entry<String, Place> input : pipeline.inputs().entrySet()) {
             if (!pipeline.readersOf(input.getKey()).isEmpty()) {
                 sources.put(input.getKey(), inputs.open(input.getValue()));
             }
         }
+        return Map.copyOf(sources);
+    }
+
+    void run(Writer writer, RunListener listener) throws IOException {
         try {
             pipeline.steps().forEach(this::add);
             for (Pipeline.Step step : pipeline.steps()) {
                 if (step.sql() != null) {
-                    listener.progress(count(step));
+                    listener.progress(count(step, listener));
                 }
             }
             for (Map.Entry<Place, Dataset<Row>> output : outputs.entrySet()) {
@@ -65,6 +71,13 @@ final class SparkFlow {
             }
             unread.forEach(
                     rows -> rows.write().format("noop").mode(SaveMode.Append).save());
+            // Only now has each step seen all its rows.
+            for (Pipeline.Step step : pipeline.steps()) {
+                SparkResult result = results.get(step.name());
+                if (result != null && step.from().size() == 1) {
+                    reportInput(step.from().get(0), result.stats().rowsIn(), listener);
+                }
+            }
         } finally {
             results.values().forEach(result -> listener.progress(result.stats()));
         }
@@ -79,7 +92,7 @@ final class SparkFlow {
         if (step.sql() != null) {
             Map<String, Dataset<Row>> read = new LinkedHashMap<>();
             step.from().forEach(name -> read.put(name, source(name)));
-            rows = new SparkSql(spark, step.sql()).over(read);
+            rows = new SparkSql(spark, step.sql()).over(read, sources.keySet());
         } else {
             SparkResult result = apply(step, Objects.requireNonNull(step.python()));
             results.put(step.name(), result);
@@ -153,11 +166,23 @@ final class SparkFlow {
         return names.stream().map(this::source).reduce(Dataset::union).orElseThrow();
     }
 
+    /** A malformed line ends a run on Spark, so a source that was read to its end has none. Tasks count no skipped lines. */
+    private void reportInput(String source, long rows, RunListener listener) {
+        Place input = pipeline.inputs().get(source);
+        if (input != null) {
+            listener.read(new InputStats(source, rows, input.format().isDelimited() ? null : 0L, 0L));
+        }
+    }
+
     /** Runs a query, whose rows are then kept. */
-    private StepStats count(Pipeline.Step step) {
+    private StepStats count(Pipeline.Step step, RunListener listener) {
         long start = System.nanoTime();
-        long rowsIn =
-                step.from().stream().mapToLong(name -> source(name).count()).sum();
+        long rowsIn = 0;
+        for (String name : step.from()) {
+            long rows = source(name).count();
+            reportInput(name, rows, listener);
+            rowsIn += rows;
+        }
         return new StepStats(
                 step.name(),
                 rowsIn,

@@ -67,11 +67,16 @@ public final class SparkRun implements AutoCloseable {
                     .map(Pipeline.Step::python)
                     .filter(Objects::nonNull)
                     .forEach(python::check);
+            execute(python, standardOutput);
         }
+    }
+
+    /** The runtime serves only for checks, since each step on Spark starts workers of its own. */
+    private void execute(PythonRuntime python, Staging.StandardOutput standardOutput) {
         try (BufferAllocator allocator = new RootAllocator();
                 Duck duck = new Duck(folder, allocator);
                 SparkSession spark = start()) {
-            run(spark, duck, standardOutput);
+            run(spark, duck, python, standardOutput);
         } catch (Exception e) {
             throw TaskFailure.in(e).map(SparkRun::withRemedy).orElseGet(() -> explain(e));
         }
@@ -102,6 +107,8 @@ public final class SparkRun implements AutoCloseable {
                 .set("spark.sql.ansi.enabled", "true")
                 // Else "price" would be that word on Spark, and the column elsewhere.
                 .set("spark.sql.ansi.doubleQuotedIdentifiers", "true")
+                // Else a query could read a file as csv.`path`, with Spark's guesses and from the wrong folder.
+                .set("spark.sql.runSQLOnFiles", "false")
                 .set("spark.ui.showConsoleProgress", "false");
         if (settings.get("spark.master").startsWith("local")) {
             settings.setIfMissing("spark.ui.enabled", "false").setIfMissing("spark.driver.host", "127.0.0.1");
@@ -109,7 +116,8 @@ public final class SparkRun implements AutoCloseable {
         return SparkSession.builder().config(settings).getOrCreate();
     }
 
-    private void run(SparkSession spark, Duck duck, Staging.StandardOutput standardOutput) throws IOException {
+    private void run(SparkSession spark, Duck duck, PythonRuntime python, Staging.StandardOutput standardOutput)
+            throws IOException {
         Configuration hadoop = spark.sparkContext().hadoopConfiguration();
         SparkOutputs folders = new SparkOutputs(hadoop);
         outputs = folders;
@@ -129,16 +137,18 @@ public final class SparkRun implements AutoCloseable {
                 .forEach(sql -> new SparkSql(spark, sql).check());
         downloads = pipeline.downloads().fetch((url, target) -> download(url, target, hadoop));
         try {
-            new SparkFlow(spark, pipeline, new SparkInputs(spark, duck, new Log(secrets::mask)))
-                    .run(
-                            (rows, place) -> {
-                                if (place.isStandard()) {
-                                    collect(rows, place, duck);
-                                } else {
-                                    folders.write(rows, place);
-                                }
-                            },
-                            listener);
+            SparkFlow flow = new SparkFlow(spark, pipeline, new SparkInputs(spark, duck, new Log(secrets::mask)));
+            new SparkSqlCheck(spark).check(pipeline, flow.openInputs(), python);
+            python.close();
+            flow.run(
+                    (rows, place) -> {
+                        if (place.isStandard()) {
+                            collect(rows, place, duck);
+                        } else {
+                            folders.write(rows, place);
+                        }
+                    },
+                    listener);
         } finally {
             Slot.retireAll();
         }

@@ -7,6 +7,7 @@ import dev.pystep.pipeline.files.SqlText;
 import dev.pystep.spark.internal.Job;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +41,8 @@ record SparkSql(SparkSession spark, Sql sql) {
         }
     }
 
-    Dataset<Row> over(Map<String, Dataset<Row>> sources) {
+    /** The names are those of all inputs and earlier steps, among which a message looks for the one that was meant. */
+    Dataset<Row> over(Map<String, Dataset<Row>> sources, Collection<String> names) {
         sources.forEach((name, rows) -> rows.createOrReplaceTempView(Job.quoted(name)));
         Map<String, Object> bound = new HashMap<>();
         sql.params().forEach((name, value) -> bound.put(name, literal(value)));
@@ -49,7 +51,10 @@ record SparkSql(SparkSession spark, Sql sql) {
         } catch (Exception e) {
             // Scala throws it without declaring it.
             if (e instanceof AnalysisException wrong) {
-                throw refusal(wrong);
+                String table = wrong.getMessageParameters().get("relationName");
+                throw table != null && "TABLE_OR_VIEW_NOT_FOUND".equals(wrong.getCondition())
+                        ? sql.refusalOfTable(table.replace("`", ""), names, wrong)
+                        : refusal(wrong);
             }
             throw e;
         }
