@@ -139,12 +139,12 @@ public final class Duck implements AutoCloseable {
     }
 
     /** Statements that belong together. */
-    interface Session<T extends @Nullable Object> {
+    interface Session<T> {
         T run(Connection connection) throws SQLException;
     }
 
     /** For work that never waits for Python, and so may use every core. No stream may be open meanwhile. */
-    <T extends @Nullable Object> T withAllCores(Session<T> session) throws SQLException {
+    <T> T withAllCores(Session<T> session) throws SQLException {
         configure("set global threads = " + Runtime.getRuntime().availableProcessors());
         try (Connection connection = database().duplicate()) {
             return session.run(connection);

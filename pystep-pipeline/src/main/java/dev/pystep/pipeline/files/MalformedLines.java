@@ -66,8 +66,9 @@ public final class MalformedLines implements Closeable {
         }
         long all = count + input.rows();
         if (maxErrors != null && maxErrors.isExceededBy(count, all)) {
-            String why = "%,d of %,d lines are malformed, and `max_errors` is %s; the first: %s";
-            throw Source.unreadable(input.label(), String.format(Locale.ROOT, why, count, all, maxErrors, first), null);
+            String why = String.format(
+                    Locale.ROOT, "%,d of %,d lines are malformed, and `max_errors` is %s", count, all, maxErrors);
+            throw Source.unreadable(input.label(), why + "; the first: " + first, null);
         }
     }
 

@@ -69,7 +69,7 @@ public final class SqlBinder {
                 areFieldsKnown &= isKnown || !isRead;
             }
             List<List<Object>> columns = describe(views, areFieldsKnown);
-            return columns == null || !areFieldsKnown
+            return columns.isEmpty() || !areFieldsKnown
                     ? null
                     : Sql.typed("step '" + sql.step() + "'", withoutRows(columns), columns)
                             .counted(0);
@@ -84,7 +84,7 @@ public final class SqlBinder {
         for (Map.Entry<String, Source> source : sources.entrySet()) {
             views.put(source.getKey(), emptyCopy(source.getValue()));
         }
-        if (describe(views, !takesColumnsFromRows()) == null) {
+        if (describe(views, !takesColumnsFromRows()).isEmpty()) {
             // The query names columns that only the rows can make, so the second database needs the rows too.
             for (Map.Entry<String, Source> source : sources.entrySet()) {
                 views.put(source.getKey(), Sql.view(source.getValue().copiedTo(duck.sealed(), duck), duck.sealed()));
@@ -110,9 +110,8 @@ public final class SqlBinder {
                 .collect(Collectors.joining(", ", "select ", " limit 0"));
     }
 
-    /** The name and type of each column; null if binding stopped at what may be a field that is not known yet. */
-    private @Nullable List<List<Object>> describe(Map<String, String> views, boolean areFieldsKnown)
-            throws SQLException {
+    /** The name and type of each column; none if binding stopped at what may be a field that is not known yet. */
+    private List<List<Object>> describe(Map<String, String> views, boolean areFieldsKnown) throws SQLException {
         return duck.sealed().withAllCores(connection -> {
             sql.prepare(connection, views);
             try (Statement statement = connection.createStatement()) {
@@ -126,7 +125,7 @@ public final class SqlBinder {
                 }
             }
             bindEachTable(connection, views);
-            return null;
+            return List.of();
         });
     }
 
