@@ -233,3 +233,13 @@ def test_the_shell_completes_commands_and_flags():
     ask = 'COMP_WORDS=(pystep run --error-o); COMP_CWORD=2; COMP_LINE="${COMP_WORDS[*]}"'
     script = f"source <(pystep completion); {ask}; _complete_pystep; echo $COMPREPLY"
     assert subprocess.check_output(["bash", "-c", script]) == b"--error-output\n"
+
+
+def test_the_report_warns_of_a_shutdown_that_raised(pipeline):
+    Path("in.csv").write_text("a\n1\n2\n")
+    script = "def process(row): return row\ndef shutdown(): raise OSError(params['key'])"
+    keys = {"inputs": {"d": "in.csv"}, "params": {"key": "hunter2"}, "secrets": ["key"]}
+    done = pipeline({"name": "s", "script": script, "workers": 2, "batch_size": 1}, **keys)
+    warning = "An exception from shutdown() is ignored, at script line 2: OSError: ***"
+    assert json.loads(Path("report.json").read_text())["warnings"] == [f"s: {warning}"]
+    assert warning in done.stderr

@@ -404,3 +404,7 @@ DuckDB's own types pass the check from step to step:
       - {mode: cell, type: timestamptz, script: "import datetime\ndef process(row): return datetime.datetime(2024, 1, 1)"}
       - sql: select upper(e) e, uuid_extract_version(u) u, json_type(j) j, s."a b"[1] s, m[1] m, hour(ret + d / 2) h from step2
   out: "e,u,j,s,m,h\nA,4,UBIGINT,1,2,12\n"
+
+a first field that is all null reaches a script:
+  pipeline: "steps: [{sql: 'select null as n, 1 as a'}, {error_output: e.csv, max_errors: 1, script: 'def process(row): return {}[row[\"n\"]]'}]"
+  wrote: {e.csv: "n,a,error_row,error_type,error_message,error_line\n,1,1,KeyError,None,1\n"}

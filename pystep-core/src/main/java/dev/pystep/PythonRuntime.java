@@ -1,6 +1,7 @@
 package dev.pystep;
 
 import dev.pystep.internal.columns.Dictionaries;
+import dev.pystep.internal.columns.Vectors;
 import dev.pystep.internal.engine.Engine;
 import dev.pystep.internal.engine.SingleRows;
 import dev.pystep.internal.engine.StepWorkers;
@@ -86,10 +87,7 @@ public final class PythonRuntime implements AutoCloseable {
     public StepReader apply(PythonStep step, ArrowReader input, Map<String, ? extends ArrowReader> tables)
             throws IOException {
         VectorSchemaRoot root = input.getVectorSchemaRoot();
-        // Without fields there is no buffer to share, and so no allocator to match.
-        BufferAllocator allocator = root.getFieldVectors().isEmpty()
-                ? new RootAllocator()
-                : root.getVector(0).getAllocator();
+        BufferAllocator allocator = Vectors.allocatorOf(root).orElseGet(RootAllocator::new);
         return new StepReader(
                 start(step, Dictionaries.decode(root.getSchema(), input), allocator, tables), input, allocator);
     }

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Schema;
 
 /** Follows a run: passes on what scripts print, draws the progress bar, and keeps the figures for the summary. */
@@ -22,6 +23,7 @@ final class Progress implements RunListener {
     private final Map<String, StepStats> latest = new HashMap<>();
     private final Map<String, InputStats> inputs = new HashMap<>();
     private final List<String> inputNotes = new ArrayList<>();
+    private final List<String> warnings = new ArrayList<>();
     private final Map<String, List<Schema>> fields = new HashMap<>();
     private long drawn = System.nanoTime();
 
@@ -32,6 +34,16 @@ final class Progress implements RunListener {
     @Override
     public void log(String step, String line) {
         console.say(line);
+    }
+
+    @Override
+    public synchronized void warning(String step, String message) {
+        warnings.add(step + ": " + message);
+    }
+
+    /** What went wrong, or may have, without failing the run. Each worker may give the same warning, which counts once. */
+    synchronized List<String> warnings() {
+        return Stream.concat(inputNotes.stream(), warnings.stream()).distinct().toList();
     }
 
     @Override

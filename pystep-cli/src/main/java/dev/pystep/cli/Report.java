@@ -23,7 +23,7 @@ record Report(
     /** For a pipeline that could not be read. It might name the report's path as an input, so only a report is replaced. */
     static void ofRefusal(@Nullable Path file, RuntimeException failure, Console console) {
         if (file != null && (!Files.exists(file) || isReport(file))) {
-            write(file, List.of(), List.of(), failure.getMessage(), console);
+            write(file, List.of(), List.of(), List.of(), failure.getMessage(), console);
         }
     }
 
@@ -95,13 +95,19 @@ record Report(
                     pipeline.steps().stream()
                             .map(step -> progress.of(step.name()))
                             .toList(),
+                    progress.warnings(),
                     error,
                     console);
         }
     }
 
     private static void write(
-            Path file, List<InputStats> read, List<StepStats> figures, @Nullable String error, Console console) {
+            Path file,
+            List<InputStats> read,
+            List<StepStats> figures,
+            List<String> warnings,
+            @Nullable String error,
+            Console console) {
         ObjectNode report = new ObjectMapper().createObjectNode().put("status", error == null ? "ok" : "failed");
         if (error != null) {
             report.put("error", console.secrets.mask(error));
@@ -110,6 +116,7 @@ record Report(
         read.forEach(stats -> inputs.add(Figures.of(stats, console.secrets)));
         ArrayNode steps = report.putArray("steps");
         figures.forEach(stats -> steps.add(Figures.of(stats, console.secrets)));
+        warnings.stream().map(console.secrets::mask).forEach(report.putArray("warnings")::add);
         try {
             Files.createDirectories(Staging.realPath(file).getParent());
             Files.writeString(file, report.toPrettyString() + "\n");

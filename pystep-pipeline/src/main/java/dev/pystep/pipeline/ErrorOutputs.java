@@ -3,6 +3,7 @@ package dev.pystep.pipeline;
 import dev.pystep.PystepException;
 import dev.pystep.StepListener;
 import dev.pystep.StepStats;
+import dev.pystep.internal.columns.Vectors;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.RowFile;
@@ -44,7 +45,7 @@ final class ErrorOutputs implements StepListener, AutoCloseable {
                         new RowFile(
                                 folder.resolve("failed-" + kept.size()),
                                 rows.getSchema(),
-                                rows.getVector(0).getAllocator()));
+                                Vectors.allocatorOf(rows).orElseThrow()));
             } else {
                 kept.get(place).add(rows);
             }

@@ -5,6 +5,7 @@ import dev.pystep.PystepException;
 import dev.pystep.PythonRuntime;
 import dev.pystep.PythonStep;
 import dev.pystep.internal.TempFolder;
+import dev.pystep.internal.engine.FailedRows;
 import dev.pystep.pipeline.Pipeline.Step;
 import dev.pystep.pipeline.databases.Database;
 import dev.pystep.pipeline.databases.DatabaseInput;
@@ -146,8 +147,8 @@ public final class Run implements AutoCloseable {
                     if (!read.isEmpty()) {
                         Source before = Sources.concatenated(read, duck);
                         viewer.view("before", before, duck);
-                        hasErrorFields = before.schema(duck).getFields().stream()
-                                .anyMatch(field -> field.getName().matches("error_(row|type|message|line)"));
+                        hasErrorFields =
+                                FailedRows.clashesWith(before.schema(duck).getFields());
                     }
                     errorOutputs.divert(last.name(), FAILED);
                     Source after = flow.keep(hasErrorFields ? last : shown);

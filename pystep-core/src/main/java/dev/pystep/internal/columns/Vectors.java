@@ -3,6 +3,8 @@ package dev.pystep.internal.columns;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
@@ -53,6 +55,14 @@ public final class Vectors {
             root.close();
             throw e;
         }
+    }
+
+    /** Empty if the batch has no buffers: a vector of Arrow's null type has none, and no allocator either. */
+    public static Optional<BufferAllocator> allocatorOf(VectorSchemaRoot batch) {
+        return batch.getFieldVectors().stream()
+                .map(FieldVector::getAllocator)
+                .filter(Objects::nonNull)
+                .findFirst();
     }
 
     public static long bytesOf(VectorSchemaRoot batch) {

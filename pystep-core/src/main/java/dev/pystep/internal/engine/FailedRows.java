@@ -15,6 +15,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
@@ -55,18 +56,25 @@ public final class FailedRows {
         return new Schema(Stream.concat(kept, ADDED.stream()).toList());
     }
 
+    /** Whether the input has a field of the user's own with the name of an error field. */
+    public static boolean clashesWith(List<Field> input) {
+        return clash(schemaOf(input)).isPresent();
+    }
+
+    private static Optional<String> clash(Schema failedRows) {
+        List<String> names = failedRows.getFields().stream().map(Field::getName).toList();
+        return ADDED.stream()
+                .map(Field::getName)
+                .filter(name -> names.indexOf(name) != names.lastIndexOf(name))
+                .findFirst();
+    }
+
     /** Tells the host the fields of the error output. */
     void announce() {
-        for (Field field : ADDED) {
-            if (schema.getFields().stream()
-                            .filter(each -> each.getName().equals(field.getName()))
-                            .count()
-                    > 1) {
-                throw PystepException.invalid(
-                        "Step '" + plan.spec().name() + "' cannot add '" + field.getName()
-                                + "' to its failed rows, since its input has such a field: drop or rename that in a step before");
-            }
-        }
+        clash(schema).ifPresent(name -> {
+            throw PystepException.invalid("Step '" + plan.spec().name() + "' cannot add '" + name
+                    + "' to its failed rows, since its input has such a field: drop or rename that in a step before");
+        });
         try (VectorSchemaRoot none = VectorSchemaRoot.create(schema, allocator)) {
             listener.failed(plan.spec().name(), none);
         }
