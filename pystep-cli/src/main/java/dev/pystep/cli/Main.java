@@ -2,6 +2,7 @@ package dev.pystep.cli;
 
 import dev.pystep.PystepException;
 import dev.pystep.internal.TempFolder;
+import dev.pystep.pipeline.files.Descriptors;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -35,6 +36,7 @@ public final class Main implements CommandLine.IVersionProvider {
     private boolean debug;
 
     public static void main(String[] arguments) {
+        Descriptors.recordInherited();
         // Standard output carries data only, whatever a library prints.
         System.setOut(System.err);
         try {

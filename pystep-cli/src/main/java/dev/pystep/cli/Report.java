@@ -10,6 +10,7 @@ import dev.pystep.pipeline.InputStats;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.files.Staging;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,7 +23,7 @@ record Report(
         Pipeline pipeline, Progress progress, @Nullable Path file, Console console) {
     /** For a pipeline that could not be read. It might name the report's path as an input, so only a report is replaced. */
     static void ofRefusal(@Nullable Path file, RuntimeException failure, Console console) {
-        if (file != null && (!Files.exists(file) || isReport(file))) {
+        if (file != null && (!Files.exists(file) || Staging.isStream(file) || isReport(file))) {
             write(file, List.of(), List.of(), List.of(), failure.getMessage(), console);
         }
     }
@@ -118,15 +119,13 @@ record Report(
         figures.forEach(stats -> steps.add(Figures.of(stats, console.secrets)));
         warnings.stream().map(console.secrets::mask).forEach(report.putArray("warnings")::add);
         try {
-            Files.createDirectories(Staging.realPath(file).getParent());
-            Files.writeString(file, report.toPrettyString() + "\n");
-        } catch (IOException e) {
-            String message = "Cannot write the report " + file + ": " + e.getMessage();
+            Staging.write("the report " + file, file, (report.toPrettyString() + "\n").getBytes(StandardCharsets.UTF_8));
+        } catch (PystepException e) {
             if (error == null) {
-                throw new PystepException(PystepException.Code.DATA, message, e);
+                throw e;
             }
             // The run's own failure matters more.
-            console.say(message);
+            console.say(String.valueOf(e.getMessage()));
         }
     }
 }

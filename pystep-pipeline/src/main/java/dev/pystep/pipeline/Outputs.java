@@ -8,7 +8,6 @@ import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Sink;
 import dev.pystep.pipeline.files.Source;
 import dev.pystep.pipeline.files.Staging;
-import dev.pystep.pipeline.files.Urls;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.apache.arrow.vector.ipc.ArrowReader;
@@ -24,7 +23,7 @@ final class Outputs implements AutoCloseable {
             transactions.prepare(database, place);
         } else if (place.location() instanceof Place.Url remote) {
             try {
-                Urls.requireWritable(remote.url());
+                Staging.check(remote);
             } catch (IOException e) {
                 throw PystepException.invalid("Cannot write " + place.label() + ": " + e.getMessage());
             }

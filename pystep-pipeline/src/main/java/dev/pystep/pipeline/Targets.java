@@ -1,11 +1,16 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.PystepException;
+import dev.pystep.pipeline.files.Duck;
+import dev.pystep.pipeline.files.FileAttributes;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Staging;
+import dev.pystep.pipeline.files.Urls;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Finds out, before any row runs, whether a pipeline's outputs can be written and would harm nothing. */
 final class Targets {
@@ -19,13 +24,11 @@ final class Targets {
             if (output.path() != null) {
                 check(output.label(), output.path(), pipeline, i, takesFolders);
             } else if (!output.isStandard()) {
-                if (outputs.subList(0, i).stream()
-                        .anyMatch(other -> other.location().equals(output.location()))) {
+                if (outputs.subList(0, i).stream().anyMatch(other -> isSame(output.location(), other.location()))) {
                     throw refusal(output.label(), "it is also an output before this one");
                 }
-                if (output.location() instanceof Place.Url
-                        && pipeline.inputs().values().stream()
-                                .anyMatch(input -> input.location().equals(output.location()))) {
+                if (output.location() instanceof Place.Url remote
+                        && urlsRead(pipeline).anyMatch(url -> Urls.isSameFile(remote.url(), url))) {
                     throw refusal(output.label(), "the pipeline also reads it. Choose another name");
                 }
             } else if (standardOutputTaken) {
@@ -36,28 +39,49 @@ final class Targets {
         }
     }
 
+    private static boolean isSame(Place.Location one, Place.Location other) {
+        return one instanceof Place.Url first && other instanceof Place.Url second
+                ? Urls.isSameFile(first.url(), second.url())
+                : one.equals(other);
+    }
+
+    /** Those of inputs and resources, with an archive in the place of the file within it. */
+    private static Stream<String> urlsRead(Pipeline pipeline) {
+        Stream<String> inputs = pipeline.inputs().values().stream()
+                .flatMap(input -> input.location() instanceof Place.Url remote ? Stream.of(remote.url()) : Stream.of());
+        return Stream.concat(inputs, pipeline.downloads().files().values().stream())
+                .map(Urls::container);
+    }
+
     /** Checks one path against what the pipeline reads, and against so many of its outputs. */
     static void check(String label, Path path, Pipeline pipeline, int outputs, boolean takesFolder) {
         Path target = Staging.realPath(path);
-        if (Files.isDirectory(target) && !takesFolder) {
-            throw refusal(label, "it is a folder");
+        boolean isStream = Staging.isStream(path);
+        // A descriptor can lead to a regular file, and only then can writing to a stream harm anything.
+        if (!isStream || Files.isRegularFile(path)) {
+            Stream<Path> archives = urlsRead(pipeline).flatMap(url -> Urls.localPath(url).stream());
+            if (Stream.concat(pipeline.files().stream(), archives)
+                    .map(Staging::realPath)
+                    .anyMatch(target::equals)) {
+                throw refusal(label, "the pipeline also reads it. Choose another name");
+            }
+            if (pipeline.outputs().stream()
+                    .limit(outputs)
+                    .flatMap(other -> other.files().stream())
+                    .filter(other -> !(isStream && Staging.isStream(other)))
+                    .map(Staging::realPath)
+                    .anyMatch(target::equals)) {
+                throw refusal(label, "it is also an output before this one");
+            }
         }
-        if (Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path)) {
-            return;
-        }
-        if (pipeline.files().stream().map(Staging::realPath).anyMatch(target::equals)) {
-            throw refusal(label, "the pipeline also reads it. Choose another name");
-        }
-        if (pipeline.outputs().stream()
-                .limit(outputs)
-                .flatMap(other -> other.files().stream())
-                .map(Staging::realPath)
-                .anyMatch(target::equals)) {
-            throw refusal(label, "it is also an output before this one");
-        }
-        Path folder = Staging.nearestFolder(target);
-        if (!Files.isDirectory(folder) || !Files.isWritable(folder)) {
-            throw refusal(label, folder + " is not a folder that may be written to");
+        try {
+            if (takesFolder && Files.isDirectory(target) && target.getParent() != null) {
+                FileAttributes.check(target);
+            } else {
+                Staging.check(path);
+            }
+        } catch (IOException e) {
+            throw refusal(label, Duck.explain(e));
         }
     }
 

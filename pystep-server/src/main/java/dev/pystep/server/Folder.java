@@ -1,7 +1,5 @@
 package dev.pystep.server;
 
-import dev.pystep.pipeline.files.Format;
-import dev.pystep.pipeline.files.Place;
 import dev.pystep.pipeline.files.Staging;
 import dev.pystep.pipeline.files.Texts;
 import io.javalin.http.Context;
@@ -38,7 +36,7 @@ record Folder(Path root, Path examples) {
         } catch (InvalidPathException e) {
             throw new Refused(400, "That is no path");
         }
-        // What is still a link leads nowhere, and could later lead anywhere.
+        // A link that is left is part of a loop, and could later lead anywhere.
         if (!real.startsWith(root)
                 || Stream.iterate(real, Objects::nonNull, Path::getParent).anyMatch(Files::isSymbolicLink)
                 || !Staging.realPath(real).equals(real)) {
@@ -117,10 +115,7 @@ record Folder(Path root, Path examples) {
                                     ? " exists already"
                                     : " has changed on disk since it was opened"));
         }
-        try (Staging staging = new Staging()) {
-            Files.write(staging.stage(Place.ofFile(root.relativize(file).toString(), file, Format.CSV)), bytes);
-            staging.commit((unused, format) -> {}, () -> {});
-        }
+        Staging.write(root.relativize(file).toString(), file, bytes);
         Bodies.reply(call, Map.of("version", versionOf(bytes)));
     }
 

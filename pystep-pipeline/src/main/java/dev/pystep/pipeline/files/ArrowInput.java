@@ -4,12 +4,12 @@ import dev.pystep.PystepException;
 import dev.pystep.internal.columns.Vectors;
 import dev.pystep.internal.types.Fields;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.arrow.compression.CommonsCompressionFactory;
@@ -27,35 +27,92 @@ import org.jspecify.annotations.Nullable;
 
 /** Arrow IPC, as a file or a stream. It bypasses DuckDB, and so keeps every type. */
 final class ArrowInput {
-    private static final byte[] FILE_MARK = "ARROW1".getBytes(StandardCharsets.US_ASCII);
+    private static final String FILE_MAGIC = "ARROW1";
+    /** What every message of a stream starts with. */
+    private static final byte[] CONTINUATION = {-1, -1, -1, -1};
+
+    private static final byte[] END_OF_STREAM = {-1, -1, -1, -1, 0, 0, 0, 0};
+
+    private interface Opener {
+        ArrowReader open(BufferAllocator allocator) throws IOException;
+    }
 
     private ArrowInput() {}
 
-    static Source open(InputFile file, BufferAllocator allocator) throws IOException {
-        try (ArrowReader reader = reader(file.path(), allocator)) {
-            long rows = 0;
-            Schema stored = reader.getVectorSchemaRoot().getSchema();
-            Schema schema = new Schema(stored.getFields().stream()
-                    .map(field -> Layouts.plain(field, reader))
-                    .toList());
-            if (reader instanceof ArrowFileReader indexed) {
-                rows = count(indexed, file.path());
+    /** One source for a file, or one for each of the streams that follow each other. */
+    static List<Source> open(InputFile file, BufferAllocator allocator) throws IOException {
+        try (FileChannel channel = FileChannel.open(file.path())) {
+            if (has(channel, 0, FILE_MAGIC.getBytes(StandardCharsets.US_ASCII))) {
+                return List.of(openFile(file, channel, allocator));
             }
-            while (reader instanceof ArrowStreamReader && reader.loadNextBatch()) {
-                rows += reader.getVectorSchemaRoot().getRowCount();
-            }
-            Fields.check(schema.getFields(), file.label());
-            return Source.of(
-                    file.label(),
-                    schema.getFields(),
-                    rows,
-                    List.of(),
-                    each -> batches(reader(file.path(), each), schema, each));
+            List<Source> streams = new ArrayList<>();
+            do {
+                if (!has(channel, channel.position(), CONTINUATION)) {
+                    throw new IOException(
+                            streams.isEmpty() ? "it is no Arrow IPC file" : "other data follows its Arrow stream");
+                }
+                String label = file.label() + (streams.isEmpty() ? "" : " (stream " + (streams.size() + 1) + ")");
+                streams.add(openStream(label, file.path(), channel, allocator));
+            } while (channel.position() < channel.size());
+            return streams;
         } catch (PystepException e) {
             throw e;
         } catch (RuntimeException e) {
             throw damaged(e);
         }
+    }
+
+    private static Source openFile(InputFile file, FileChannel channel, BufferAllocator allocator) throws IOException {
+        Opener opener =
+                each -> new ArrowFileReader(FileChannel.open(file.path()), each, CommonsCompressionFactory.INSTANCE);
+        try (ArrowFileReader reader = (ArrowFileReader) opener.open(allocator)) {
+            long end = reader.getRecordBlocks().stream()
+                    .mapToLong(block -> block.getOffset() + block.getMetadataLength() + block.getBodyLength())
+                    .max()
+                    .orElse(0);
+            Concatenation.check(Channels.newInputStream(channel), channel.size() - end, FILE_MAGIC, "Arrow");
+            return source(file.label(), plainSchema(reader), count(reader, channel), opener);
+        }
+    }
+
+    /** Leaves the channel where the stream ends. */
+    private static Source openStream(String label, Path file, FileChannel channel, BufferAllocator allocator)
+            throws IOException {
+        long start = channel.position();
+        Opener opener = each -> new ArrowStreamReader(
+                FileChannel.open(file).position(start), each, CommonsCompressionFactory.INSTANCE);
+        try (ArrowReader reader = opener.open(allocator)) {
+            Schema schema = plainSchema(reader);
+            long rows = 0;
+            long afterRows = reader.bytesRead();
+            while (reader.loadNextBatch()) {
+                rows += reader.getVectorSchemaRoot().getRowCount();
+                afterRows = reader.bytesRead();
+            }
+            // The reader takes the end of the file for the end of the stream, even where a batch is missing.
+            long marker = reader.bytesRead() - END_OF_STREAM.length;
+            if (marker < afterRows || !has(channel, start + marker, END_OF_STREAM)) {
+                throw new IOException("it has no end-of-stream marker, so it was cut short or its writer was not closed");
+            }
+            channel.position(start + reader.bytesRead());
+            return source(label, schema, rows, opener);
+        }
+    }
+
+    private static boolean has(FileChannel channel, long position, byte[] expected) throws IOException {
+        ByteBuffer found = ByteBuffer.allocate(expected.length);
+        return channel.read(found, position) == expected.length && Arrays.equals(found.array(), expected);
+    }
+
+    private static Schema plainSchema(ArrowReader reader) throws IOException {
+        return new Schema(reader.getVectorSchemaRoot().getSchema().getFields().stream()
+                .map(field -> Layouts.plain(field, reader))
+                .toList());
+    }
+
+    private static Source source(String label, Schema schema, long rows, Opener opener) {
+        Fields.check(schema.getFields(), label);
+        return Source.of(label, schema.getFields(), rows, List.of(), each -> batches(opener.open(each), schema, each));
     }
 
     private static IOException damaged(RuntimeException cause) {
@@ -65,31 +122,15 @@ final class ArrowInput {
                 cause);
     }
 
-    private static ArrowReader reader(Path file, BufferAllocator allocator) throws IOException {
-        byte[] start;
-        try (InputStream bytes = Files.newInputStream(file)) {
-            start = bytes.readNBytes(FILE_MARK.length);
-        }
-        if (Arrays.equals(start, FILE_MARK)) {
-            return new ArrowFileReader(FileChannel.open(file), allocator, CommonsCompressionFactory.INSTANCE);
-        }
-        if (start.length < Integer.BYTES || ByteBuffer.wrap(start).getInt() != -1) {
-            throw new IOException("it is no Arrow IPC file");
-        }
-        return new ArrowStreamReader(FileChannel.open(file), allocator, CommonsCompressionFactory.INSTANCE);
-    }
-
     /** From the batches' headers alone. */
-    private static long count(ArrowFileReader reader, Path file) throws IOException {
+    private static long count(ArrowFileReader reader, FileChannel channel) throws IOException {
         long rows = 0;
-        try (FileChannel channel = FileChannel.open(file)) {
-            for (ArrowBlock block : reader.getRecordBlocks()) {
-                RecordBatch header = new RecordBatch();
-                MessageSerializer.readMessage(new ReadChannel(channel.position(block.getOffset())))
-                        .getMessage()
-                        .header(header);
-                rows += header.length();
-            }
+        for (ArrowBlock block : reader.getRecordBlocks()) {
+            RecordBatch header = new RecordBatch();
+            MessageSerializer.readMessage(new ReadChannel(channel.position(block.getOffset())))
+                    .getMessage()
+                    .header(header);
+            rows += header.length();
         }
         return rows;
     }

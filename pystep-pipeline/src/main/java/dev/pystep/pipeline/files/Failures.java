@@ -1,12 +1,17 @@
 package dev.pystep.pipeline.files;
 
+import java.io.EOFException;
 import java.io.IOException;
 
-/** Failures that were caught on another thread. */
+/** Failures that several readers and writers share. */
 final class Failures {
     private Failures() {}
 
-    /** Throws an unchecked one as it is, and gives any other for the caller to throw. */
+    static EOFException cutShort() {
+        return new EOFException("it ends too early, and so was cut short");
+    }
+
+    /** For a failure that was caught on another thread: throws an unchecked one, and gives any other to the caller. */
     static IOException rethrown(Throwable failure) {
         if (failure instanceof RuntimeException unchecked) {
             throw unchecked;

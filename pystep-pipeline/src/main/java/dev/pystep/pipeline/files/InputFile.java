@@ -8,7 +8,6 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.zip.GZIPInputStream;
 
 /** One file of an input, on this machine, where it can be read as often as needed. */
 record InputFile(String label, Path path, Place place) {
@@ -41,8 +40,12 @@ record InputFile(String label, Path path, Place place) {
             bytes.mark(2);
             boolean gzip = bytes.read() == 0x1F && bytes.read() == 0x8B;
             bytes.reset();
+            // Even no text at all takes some bytes in gzip.
+            if (place.gzip() && place.files().contains(path) && Files.size(path) < 2) {
+                throw Failures.cutShort();
+            }
             return Texts.asUtf8(
-                    gzip ? new GZIPInputStream(bytes, 1 << 16) : bytes,
+                    gzip ? Decompressor.gzip(bytes) : bytes,
                     place.options().encoding());
         } catch (IOException e) {
             bytes.close();
@@ -53,7 +56,7 @@ record InputFile(String label, Path path, Place place) {
     PystepException unreadable(Exception cause) {
         return Source.unreadable(
                 label,
-                cause instanceof EOFException ? "it ends too early, and so was cut short" : Duck.explain(cause),
+                Duck.explain(cause instanceof EOFException ? Failures.cutShort() : cause),
                 cause);
     }
 }

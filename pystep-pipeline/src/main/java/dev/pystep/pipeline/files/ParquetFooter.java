@@ -87,9 +87,8 @@ record ParquetFooter(FileChannel file, FileMetaData content, Map<String, Column>
 
     private ColumnMetaData copy(ColumnChunk chunk, FileChannel target) throws IOException {
         ColumnMetaData pages = chunk.getMeta_data().deepCopy();
-        // Some writers give 0 for "no dictionary".
-        boolean hasDictionary = pages.getDictionary_page_offset() > 0;
-        long start = hasDictionary ? pages.getDictionary_page_offset() : pages.getData_page_offset();
+        long start = start(pages);
+        boolean hasDictionary = start == pages.getDictionary_page_offset();
         long shift = target.position() - start;
         transfer(start, pages.getTotal_compressed_size(), target);
         pages.setData_page_offset(pages.getData_page_offset() + shift);
@@ -99,6 +98,11 @@ record ParquetFooter(FileChannel file, FileMetaData content, Map<String, Column>
         pages.unsetBloom_filter_offset();
         pages.unsetBloom_filter_length();
         return pages;
+    }
+
+    /** Where a column chunk's first page is. Some writers give the offset 0 for "no dictionary". */
+    static long start(ColumnMetaData pages) {
+        return pages.getDictionary_page_offset() > 0 ? pages.getDictionary_page_offset() : pages.getData_page_offset();
     }
 
     private void transfer(long start, long length, FileChannel target) throws IOException {

@@ -1,5 +1,8 @@
 package dev.pystep.pipeline.files;
 
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -12,7 +15,10 @@ final class ParquetInput {
 
     private ParquetInput() {}
 
-    static Source open(String label, Path file, Duck duck) throws SQLException {
+    static Source open(String label, Path file, Duck duck) throws IOException, SQLException {
+        try (FileChannel channel = FileChannel.open(file)) {
+            ParquetCheck.check(position -> Channels.newInputStream(channel.position(position)), channel.size());
+        }
         String path = Duck.exactPath(file);
         String tree =
                 "select name, coalesce(num_children, 0), coalesce(precision, 0) from parquet_schema(" + path + ")";

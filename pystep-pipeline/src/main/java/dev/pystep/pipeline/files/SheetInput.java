@@ -65,6 +65,7 @@ final class SheetInput {
                         "it is no .xlsx workbook, or it has a password. Save it as a plain .xlsx, or set `format`");
             }
         }
+        ZipArchive.verify(file.path());
         int width;
         try (ReadableWorkbook book = new ReadableWorkbook(file.path().toFile(), new ReadingOptions(true, false));
                 Stream<Row> rows = choose(book, options.sheet(), notes).openStream();

@@ -53,9 +53,9 @@ public record Source(
             List<Source> each = new ArrayList<>();
             for (InputFile file : files) {
                 try {
-                    each.add(
+                    each.addAll(
                             place.format() == Format.PARQUET
-                                    ? ParquetInput.open(file.label(), file.path(), duck)
+                                    ? List.of(ParquetInput.open(file.label(), file.path(), duck))
                                     : ArrowInput.open(file, duck.allocator()));
                 } catch (IOException | SQLException e) {
                     throw file.unreadable(e);

@@ -1,23 +1,19 @@
 package dev.pystep.pipeline.files;
 
-import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
-
 import dev.pystep.PystepException;
-import dev.pystep.internal.TempFolder;
 import dev.pystep.internal.worker.Worker;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFileAttributeView;
-import java.util.ArrayList;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Outputs in the making. Each is written beside its target, and takes the target's place only on {@link #commit}, so a
+ * The outputs of one run. Each is written to a file of its own first and reaches its target only on {@link #commit}, so a
  * run that fails leaves every output as it was. Any thread may close this.
  */
 public final class Staging implements AutoCloseable {
@@ -26,146 +22,140 @@ public final class Staging implements AutoCloseable {
         void accept(Path file, Format format) throws IOException;
     }
 
-    /** {@code target} is null for a stream, a pipe, a device or a URL, which can only be written to, not replaced. */
-    private record Staged(
-            Place place, TempFolder folder, @Nullable Path target) {
-        Path file() {
-            return folder.path().resolve("output");
-        }
+    private record Entry(String label, StagedOutput output) {}
 
-        /** What the target was, until all outputs are in place. */
-        Path old() {
-            return folder.path().resolve("old");
-        }
+    private interface Step {
+        void apply(StagedOutput output) throws IOException;
     }
 
-    private final List<Staged> staged = new ArrayList<>();
+    private final List<Entry> entries = new CopyOnWriteArrayList<>();
+    private @Nullable StandardOutput standardOutput;
     private boolean closed;
 
-    /** The file to write in place of this output. */
-    public synchronized Path stage(Place place) {
-        if (closed) {
-            throw Worker.cancelled();
+    /** Writes one file or stream by the rules for a run's outputs. */
+    public static void write(String label, Path target, byte[] content) {
+        try (Staging staging = new Staging()) {
+            staging.add(label, outputAt(target));
+            apply(staging.entries.get(0), output -> Files.write(output.file(), content));
+            staging.commit(() -> {});
         }
-        Path path = place.path();
-        Staged output;
-        if (path == null || (Files.exists(path) && !Files.isRegularFile(path))) {
-            output = new Staged(place, TempFolder.create(), null);
+    }
+
+    /** Throws, with the reason, if an output could not or should not be written to this path. */
+    public static void check(Path target) throws IOException {
+        if (isStream(target)) {
+            Descriptors.check(target);
         } else {
-            Path target = realPath(path);
-            output = new Staged(place, TempFolder.createIn(nearestFolder(target), ".pystep-"), target);
+            StagedFile.check(realPath(target));
         }
-        staged.add(output);
-        return output.file();
     }
 
-    /** The path with its links resolved, as far as it exists. */
+    /** The same for a URL, whose server is asked. */
+    public static void check(Place.Url target) throws IOException {
+        StagedUpload.check(target.url());
+    }
+
+    /** Whether the path names a pipe, a device or an open descriptor. Those are written to, and never replaced. */
+    public static boolean isStream(Path path) {
+        return Descriptors.isDescriptor(Links.follow(path))
+                || (Files.exists(path) && !Files.isRegularFile(path) && !Files.isDirectory(path));
+    }
+
+    /** The path with its links resolved, including links to what does not exist yet. */
     public static Path realPath(Path path) {
-        Path absolute = path.toAbsolutePath();
         try {
-            return absolute.toRealPath();
+            return path.toRealPath();
         } catch (IOException e) {
-            Path parent = absolute.getParent();
-            return parent == null
-                    ? absolute
-                    : realPath(parent).resolve(absolute.getFileName()).normalize();
+            return Links.follow(path);
         }
     }
 
-    /** Missing folders are made only on commit. */
+    /** The closest folder above the target that exists. Missing folders are made only on commit. */
     public static Path nearestFolder(Path target) {
         Path folder = Objects.requireNonNull(target.getParent());
         return Files.exists(folder) ? folder : nearestFolder(folder);
     }
 
-    /** Streams come first, and then what {@code databases} commits: a failure there can still leave every file as it was. */
-    public void commit(StandardOutput standardOutput, Runnable databases) {
-        for (Staged output : staged) {
-            Path path = output.place.path();
-            if (output.target == null) {
-                attempt(output, () -> {
-                    if (output.place.location() instanceof Place.Url remote) {
-                        Urls.upload(output.file(), remote.url());
-                        return;
-                    }
-                    if (path == null) {
-                        standardOutput.accept(output.file(), output.place.format());
-                        return;
-                    }
-                    try (OutputStream stream = Files.newOutputStream(path)) {
-                        Files.copy(output.file(), stream);
-                    }
-                });
-            }
-        }
-        replaceFiles(databases);
+    /** The file to write in place of this output. */
+    public synchronized Path stage(Place place) {
+        requireOpen();
+        return add(place.label(), outputAt(place));
     }
 
-    /** Under the lock, so that a signal's clean-up comes before or after all of it. */
-    private synchronized void replaceFiles(Runnable databases) {
-        if (closed) {
-            throw Worker.cancelled();
+    private StagedOutput outputAt(Place place) {
+        if (place.location() instanceof Place.Url remote) {
+            return new StagedUpload(remote.url());
         }
-        // All that takes time comes first, so that the renames follow each other at once.
-        List<Staged> files =
-                staged.stream().filter(output -> output.target != null).toList();
-        files.forEach(output -> attempt(output, () -> prepare(output, files.size() > 1)));
-        databases.run();
-        List<Staged> replaced = new ArrayList<>();
+        return place.isStandard()
+                ? new StagedStream(file -> Objects.requireNonNull(standardOutput).accept(file, place.format()))
+                : outputAt(Objects.requireNonNull(place.path()));
+    }
+
+    private static StagedOutput outputAt(Path path) {
+        return isStream(path) ? StagedStream.to(path) : new StagedFile(realPath(path));
+    }
+
+    private Path add(String label, StagedOutput output) {
+        entries.add(new Entry(label, output));
+        return output.file();
+    }
+
+    /** Commits every output and then runs {@code last}. If any of that fails, all that can be undone is undone. */
+    public void commit(StandardOutput standardOutput, Runnable last) {
+        this.standardOutput = standardOutput;
+        commit(last);
+    }
+
+    private void commit(Runnable last) {
+        entries.forEach(entry -> apply(entry, StagedOutput::prepare));
+        // What cannot be undone may wait for a reader without end, so it must not hold the lock that close() needs.
+        entries.stream().filter(entry -> !entry.output.canUndo()).forEach(entry -> apply(entry, StagedOutput::commit));
+        commitOrUndo(entries.stream().filter(entry -> entry.output.canUndo()).toList(), last);
+    }
+
+    /** Holds the lock, so that the clean-up after a signal comes either before or after all of it. */
+    private synchronized void commitOrUndo(List<Entry> reversible, Runnable last) {
+        requireOpen();
+        Deque<Entry> begun = new ArrayDeque<>();
         try {
-            for (Staged output : files) {
-                attempt(output, () -> Files.move(output.file(), output.target, ATOMIC_MOVE));
-                replaced.add(output);
+            for (Entry entry : reversible) {
+                begun.push(entry);
+                apply(entry, StagedOutput::commit);
             }
-        } catch (PystepException e) {
-            replaced.forEach(output -> attempt(output, () -> undo(output)));
-            throw e;
-        }
-    }
-
-    private static void prepare(Staged output, boolean keepOld) throws IOException {
-        Path target = Objects.requireNonNull(output.target);
-        Files.createDirectories(Objects.requireNonNull(target.getParent()));
-        if (!Files.isRegularFile(target)) {
-            return;
-        }
-        PosixFileAttributeView old = Files.getFileAttributeView(target, PosixFileAttributeView.class);
-        if (old != null) {
-            Files.setPosixFilePermissions(output.file(), old.readAttributes().permissions());
-        }
-        if (keepOld) {
-            try {
-                Files.createLink(output.old(), target);
-            } catch (IOException | UnsupportedOperationException noLinks) {
-                Files.copy(target, output.old(), StandardCopyOption.COPY_ATTRIBUTES);
+            last.run();
+        } catch (RuntimeException failure) {
+            StringBuilder notRestored = new StringBuilder();
+            for (Entry entry : begun) {
+                try {
+                    entry.output.undo();
+                } catch (IOException e) {
+                    notRestored.append("\nCannot restore " + entry.label + ": " + Duck.explain(e));
+                }
             }
+            throw notRestored.isEmpty()
+                    ? failure
+                    : new PystepException(PystepException.Code.DATA, failure.getMessage() + notRestored, failure);
         }
     }
 
-    private static void undo(Staged output) throws IOException {
-        if (Files.exists(output.old())) {
-            Files.move(output.old(), output.target, ATOMIC_MOVE);
-        } else {
-            Files.delete(output.target);
-        }
-    }
-
-    private interface Action {
-        void run() throws IOException;
-    }
-
-    private static void attempt(Staged output, Action action) {
+    private static void apply(Entry entry, Step step) {
         try {
-            action.run();
+            step.apply(entry.output);
         } catch (IOException e) {
             throw new PystepException(
-                    PystepException.Code.DATA, "Cannot write " + output.place.label() + ": " + Duck.explain(e), e);
+                    PystepException.Code.DATA, "Cannot write " + entry.label + ": " + Duck.explain(e), e);
+        }
+    }
+
+    private void requireOpen() {
+        if (closed) {
+            throw Worker.cancelled();
         }
     }
 
     @Override
     public synchronized void close() {
         closed = true;
-        staged.forEach(output -> output.folder.close());
+        entries.forEach(entry -> entry.output.close());
     }
 }

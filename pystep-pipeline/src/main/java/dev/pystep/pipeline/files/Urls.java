@@ -3,20 +3,20 @@ package dev.pystep.pipeline.files;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
-import java.net.URL;
+import java.net.URLDecoder;
 import java.net.UnknownHostException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.commons.vfs2.Capability;
+import org.apache.commons.io.function.IOFunction;
 import org.apache.commons.vfs2.FileObject;
 import org.apache.commons.vfs2.FileSystemException;
 import org.apache.commons.vfs2.FileSystemOptions;
@@ -25,7 +25,7 @@ import org.apache.commons.vfs2.provider.http5.Http5FileSystemConfigBuilder;
 import org.apache.commons.vfs2.provider.sftp.IdentityInfo;
 import org.apache.commons.vfs2.provider.sftp.SftpFileSystemConfigBuilder;
 
-/** Files that are not on this machine, or are within others, through Commons VFS. */
+/** Reads files that are not on this machine, through Commons VFS, and files that are within others. */
 public final class Urls {
     private static final Pattern URL =
             Pattern.compile("(?is)[a-z][a-z0-9+.-]+://.*|(file|zip|jar|tar|tgz|tbz2|gz|bz2):.*");
@@ -49,34 +49,65 @@ public final class Urls {
         return found.find() ? Optional.of(found.group(1)) : Optional.empty();
     }
 
-    /** Uses a file, which is closed afterwards with its connection. */
-    public interface Use<T> {
-        T of(FileObject file) throws IOException;
+    /** Undoes percent-encoding, and leaves alone a plus sign or a percent sign that encodes nothing. */
+    static String decoded(String text) {
+        return URLDecoder.decode(
+                text.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25"), StandardCharsets.UTF_8);
     }
 
-    public static <T> T with(String url, Use<T> use) throws IOException {
+    /** The URL of the outermost archive that this one leads into, or else the URL itself. */
+    public static String container(String url) {
+        return ArchiveUrl.parse(url).map(inner -> container(inner.archive())).orElse(url);
+    }
+
+    /** The path of a {@code file:} URL, or of an absolute path that stands for an archive's URL. */
+    public static Optional<Path> localPath(String url) {
+        String path = url.replaceFirst("(?i)^file:(//localhost(?=/))?", "");
+        try {
+            return path.startsWith("/") ? Optional.of(Path.of(decoded(path))) : Optional.empty();
+        } catch (InvalidPathException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** Whether both URLs lead to one file. SFTP URLs of one account are resolved by their server, links included. */
+    public static boolean isSameFile(String one, String other) {
+        if (one.equals(other) || !one.startsWith("sftp:") || !other.startsWith("sftp:")) {
+            return one.equals(other);
+        }
+        try (Sftp first = new Sftp(one);
+                Sftp second = new Sftp(other)) {
+            return first.account().equals(second.account()) && first.realPath().equals(second.realPath());
+        } catch (IOException e) {
+            // Reading or writing the file will report this.
+            return false;
+        }
+    }
+
+    /** Uses a file, and closes it afterwards with its connection. */
+    private static <T> T with(String url, IOFunction<FileObject, T> use) throws IOException {
         try (StandardFileSystemManager files = new StandardFileSystemManager()) {
             files.init();
             for (String scheme : List.of("http", "https", "http5", "http5s")) {
                 files.removeProvider(scheme);
                 files.addProvider(scheme, new WebProvider(scheme.endsWith("s"), url));
             }
-            String scheme = url.substring(0, url.indexOf(':'));
+            String scheme = url.replaceFirst("(?s):.*", "");
             if (!files.hasProvider(scheme)) {
                 throw new IOException("there is no provider for " + scheme
                         + ": URLs. Name one's jars, for Commons VFS, in PYSTEP_CLASSPATH");
             }
             // The HTTP client refuses a URL that has a login.
             try (FileObject file = files.resolveFile(
-                    url.matches("(?s)(\\w+:)?http.*") ? url.replaceFirst(LOGIN, "") : url, options())) {
-                return use.of(file);
+                    url.matches("(?s)http.*") ? url.replaceFirst(LOGIN, "") : url, options())) {
+                return use.apply(file);
             }
         } catch (FileSystemException e) {
             throw new IOException(explain(e, url), e);
         }
     }
 
-    private static String explain(FileSystemException failure, String url) {
+    static String explain(Exception failure, String url) {
         Throwable cause = failure;
         while (cause.getCause() != null) {
             cause = cause.getCause();
@@ -91,7 +122,7 @@ public final class Urls {
                         : "");
     }
 
-    private static FileSystemOptions options() throws FileSystemException {
+    static FileSystemOptions options() throws FileSystemException {
         FileSystemOptions options = new FileSystemOptions();
         Http5FileSystemConfigBuilder http = Http5FileSystemConfigBuilder.getInstance();
         http.setConnectionTimeout(options, PATIENCE);
@@ -121,6 +152,19 @@ public final class Urls {
     }
 
     public static <T> T read(String url, Reading<T> reading) throws IOException {
+        Optional<ArchiveUrl> archived = ArchiveUrl.parse(url);
+        if (archived.isPresent()) {
+            return archived.get().read(reading);
+        }
+        Optional<Path> local = localPath(url);
+        if (local.isPresent()) {
+            try (InputStream bytes = Files.newInputStream(local.get())) {
+                return reading.of(bytes);
+            }
+        }
+        if (!isUrl(url)) {
+            throw new IOException("name the innermost archive by an absolute path or a URL");
+        }
         return with(url, file -> {
             if (!file.isFile()) {
                 throw new IOException(file.exists() ? "it is a folder" : "there is no such file");
@@ -133,29 +177,5 @@ public final class Urls {
 
     public static void download(String url, Path target) throws IOException {
         read(url, bytes -> Files.copy(bytes, target));
-    }
-
-    public static void requireWritable(String url) throws IOException {
-        if (url.matches("(?is)(https?|zip|jar|tar|tgz|tbz2):.*")
-                || !with(url, file -> file.getFileSystem().hasCapability(Capability.WRITE_CONTENT))) {
-            throw new IOException("a URL of this kind can only be read");
-        }
-    }
-
-    /** Under another name at first, so that a broken connection leaves the target whole. */
-    static void upload(Path source, String url) throws IOException {
-        with(url, target -> {
-            try (FileObject staged = target.getParent().resolveFile(".pystep-" + UUID.randomUUID())) {
-                try {
-                    try (OutputStream bytes = staged.getContent().getOutputStream()) {
-                        Files.copy(source, bytes);
-                    }
-                    staged.moveTo(target);
-                } finally {
-                    staged.delete();
-                }
-            }
-            return target;
-        });
     }
 }

@@ -1,8 +1,7 @@
 package dev.pystep.pipeline.files;
 
-import java.net.URLDecoder;
-import java.nio.charset.StandardCharsets;
 import java.security.NoSuchAlgorithmException;
+import java.util.LinkedHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
@@ -15,7 +14,10 @@ import org.apache.commons.vfs2.provider.http5.Http5FileSystemConfigBuilder;
 import org.apache.commons.vfs2.provider.http5s.Http5sFileNameParser;
 import org.apache.hc.client5.http.auth.AuthScope;
 import org.apache.hc.client5.http.auth.UsernamePasswordCredentials;
+import org.apache.hc.client5.http.entity.DeflateInputStreamFactory;
+import org.apache.hc.client5.http.entity.InputStreamFactory;
 import org.apache.hc.client5.http.impl.auth.BasicCredentialsProvider;
+import org.apache.hc.client5.http.impl.classic.HttpClientBuilder;
 import org.apache.hc.client5.http.protocol.HttpClientContext;
 
 /** HTTP for Commons VFS, whose own provider trusts any certificate, and fails to log in. */
@@ -53,14 +55,21 @@ final class WebProvider extends Http5FileProvider {
             logins.setCredentials(
                     new AuthScope(root.getHostName(), root.getPort()),
                     new UsernamePasswordCredentials(
-                            decoded(login.group(1)), decoded(login.group(2)).toCharArray()));
+                            Urls.decoded(login.group(1)), Urls.decoded(login.group(2)).toCharArray()));
             context.setCredentialsProvider(logins);
         }
         return context;
     }
 
-    private static String decoded(String text) {
-        return URLDecoder.decode(
-                text.replace("+", "%2B").replaceAll("%(?!\\p{XDigit}{2})", "%25"), StandardCharsets.UTF_8);
+    /** The client's own gzip decoder may stop after any member, and passes over damage that follows one. */
+    @Override
+    protected HttpClientBuilder createHttpClientBuilder(
+            Http5FileSystemConfigBuilder builder, GenericFileName root, FileSystemOptions options)
+            throws FileSystemException {
+        LinkedHashMap<String, InputStreamFactory> decoders = new LinkedHashMap<>();
+        decoders.put("gzip", Decompressor::gzip);
+        decoders.put("x-gzip", Decompressor::gzip);
+        decoders.put("deflate", DeflateInputStreamFactory.getInstance());
+        return super.createHttpClientBuilder(builder, root, options).setContentDecoderRegistry(decoders);
     }
 }

@@ -27,6 +27,8 @@ final class Folders {
             why = "a database";
         } else if (place.isStandard()) {
             why = isInput ? "standard input" : null;
+        } else if (!isInput && place.files().stream().anyMatch(Staging::isStream)) {
+            why = "a stream other than `-`";
         } else if (place.format() == Format.XLSX
                 || place.format() == Format.ARROW
                 || (place.format() == Format.JSON && !isInput)) {

@@ -4,6 +4,8 @@ import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
 import dev.pystep.internal.types.Kind;
 import dev.pystep.pipeline.files.ArrowFooter;
+import dev.pystep.pipeline.files.Duck;
+import dev.pystep.pipeline.files.ParquetCheck;
 import dev.pystep.pipeline.files.Place;
 import dev.pystep.spark.internal.Job;
 import dev.pystep.spark.internal.SparkTypes;
@@ -12,9 +14,11 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.metadata.FileMetaData;
@@ -39,6 +43,13 @@ record ParquetFolders(SparkSession spark, Place place) {
             }
             addFiles(each, hadoop, files);
         }
+        // On a remote file system each check mostly waits, so several run at once.
+        files.parallelStream()
+                .flatMap(file -> problemOf(file, hadoop).stream())
+                .findFirst()
+                .ifPresent(why -> {
+                    throw refusal(why);
+                });
         // Else the fields of one file would stand for all, and any others be lost.
         Dataset<Row> rows = spark.read()
                 .option("mergeSchema", true)
@@ -50,6 +61,20 @@ record ParquetFolders(SparkSession spark, Place place) {
         }
         try (ParquetFileReader first = ParquetFileReader.open(HadoopInputFile.fromStatus(files.get(0), hadoop))) {
             return withFooter(rows, first.getFileMetaData());
+        }
+    }
+
+    private static Optional<String> problemOf(FileStatus file, Configuration hadoop) {
+        try (FSDataInputStream bytes = file.getPath().getFileSystem(hadoop).open(file.getPath())) {
+            ParquetCheck.check(
+                    position -> {
+                        bytes.seek(position);
+                        return bytes;
+                    },
+                    file.getLen());
+            return Optional.empty();
+        } catch (IOException e) {
+            return Optional.of(file.getPath().getName() + ": " + Duck.explain(e));
         }
     }
 

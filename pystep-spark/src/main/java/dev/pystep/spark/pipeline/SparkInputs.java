@@ -4,9 +4,11 @@ import dev.pystep.PystepException;
 import dev.pystep.internal.TempFolder;
 import dev.pystep.pipeline.files.Batches;
 import dev.pystep.pipeline.files.DeclaredText;
+import dev.pystep.pipeline.files.Decompressor;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.Source;
 import dev.pystep.spark.internal.Conversions;
 import dev.pystep.spark.internal.Log;
 import dev.pystep.spark.internal.SparkTypes;
@@ -18,8 +20,10 @@ import java.net.URI;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 import org.apache.arrow.util.AutoCloseables;
+import org.apache.commons.io.FilenameUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
@@ -30,7 +34,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.execution.datasources.CodecStreams;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.SerializableConfiguration;
 
@@ -74,6 +77,8 @@ record SparkInputs(SparkSession spark, Duck duck, Log log) {
         DeclaredText text;
         try (InputStream start = first == null ? InputStream.nullInputStream() : bytesOf(first, hadoop)) {
             text = new DeclaredText(place, start, duck);
+        } catch (IOException e) {
+            throw Source.unreadable(first == null ? place.label() : first.getName(), Duck.explain(e), e);
         }
         StructType fields = SparkTypes.toSpark(text.fields(), "The input " + place.label());
         JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
@@ -89,12 +94,21 @@ record SparkInputs(SparkSession spark, Duck duck, Log log) {
         return isLopsided ? all.repartition(context.defaultParallelism()) : all;
     }
 
+    /** Hadoop's decoders are not used, because several of them take data that was cut short for complete. */
     private static InputStream bytesOf(Path file, Configuration hadoop) throws IOException {
-        return CodecStreams.createInputStream(hadoop, file);
+        String extension = FilenameUtils.getExtension(file.getName()).toLowerCase(Locale.ROOT);
+        if (extension.matches("deflate|lz4|snappy|zstd?")) {
+            throw new IOException("text can be compressed with gzip or bzip2, but not as ." + extension);
+        }
+        InputStream bytes = file.getFileSystem(hadoop).open(file);
+        return switch (extension) {
+            case "gz", "gzip" -> Decompressor.gzip(bytes);
+            case "bz2" -> Decompressor.bzip2(bytes);
+            default -> bytes;
+        };
     }
 
-    private static Iterator<InternalRow> read(DeclaredText text, Path file, Configuration hadoop, Log log)
-            throws IOException {
+    private static Iterator<InternalRow> read(DeclaredText text, Path file, Configuration hadoop, Log log) {
         TempFolder folder = TempFolder.create();
         Conversions.atTaskEnd(folder::close);
         try (InputStream bytes = bytesOf(file, hadoop)) {
@@ -109,6 +123,8 @@ record SparkInputs(SparkSession spark, Duck duck, Log log) {
             });
         } catch (PystepException e) {
             throw TaskFailure.of(e, log);
+        } catch (IOException e) {
+            throw TaskFailure.of(Source.unreadable(file.getName(), Duck.explain(e), e), log);
         }
     }
 }

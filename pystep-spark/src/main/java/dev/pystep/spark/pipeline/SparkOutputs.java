@@ -3,8 +3,10 @@ package dev.pystep.spark.pipeline;
 import dev.pystep.PystepException;
 import dev.pystep.internal.TempFolder;
 import dev.pystep.internal.worker.Worker;
+import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.Place;
+import dev.pystep.pipeline.files.Sink;
 import dev.pystep.pipeline.files.Staging;
 import java.io.File;
 import java.io.IOException;
@@ -20,6 +22,8 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.FsAction;
+import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -65,14 +69,32 @@ final class SparkOutputs implements AutoCloseable {
             throw PystepException.invalid(
                     "Cannot write " + place.label() + ": it overlaps an input or another output. Choose another name");
         }
-        if (system.exists(target) && system.getFileStatus(target).isDirectory()) {
-            for (FileStatus file : system.listStatus(target)) {
-                if (file.isDirectory() || !file.getPath().getName().matches(PART)) {
-                    throw PystepException.invalid("Cannot write " + place.label() + ": that folder has "
-                            + file.getPath().getName() + ", which is no part of an earlier output");
-                }
-            }
+        try {
+            requireReplaceable(system, target);
+        } catch (IOException e) {
+            throw PystepException.invalid("Cannot write " + place.label() + ": " + e.getMessage());
         }
+    }
+
+    /** Gives one of the files that hold the old rows, or null if there is none. */
+    private static @Nullable Path requireReplaceable(FileSystem system, Path target) throws IOException {
+        if (!system.exists(target)) {
+            return null;
+        }
+        FileStatus old = system.getFileStatus(target);
+        FileStatus part = old.isFile() ? old : null;
+        for (FileStatus file : old.isFile() ? new FileStatus[0] : system.listStatus(target)) {
+            if (file.isDirectory() || !file.getPath().getName().matches(PART)) {
+                throw new IOException(
+                        "that folder has " + file.getPath().getName() + ", which is no part of an earlier output");
+            }
+            part = Folders.isHidden(file.getPath()) ? part : file;
+        }
+        if (Stream.of(old, part)
+                .anyMatch(each -> each != null && !each.getPermission().getUserAction().implies(FsAction.WRITE))) {
+            throw new IOException("it is read-only");
+        }
+        return part == null ? null : part.getPath();
     }
 
     private static boolean isWithin(Path path, Path folder) {
@@ -121,6 +143,10 @@ final class SparkOutputs implements AutoCloseable {
                 : new Path("file", null, local.path().toString());
         Staged output = new Staged(place, target.getFileSystem(hadoop), target, folder, local);
         staged.add(output);
+        if (local == null && output.system.exists(target)) {
+            // Until the commit, the new rows do not have the old ones' permissions.
+            output.system.mkdirs(folder, new FsPermission(FsAction.ALL, FsAction.NONE, FsAction.NONE));
+        }
         return output;
     }
 
@@ -132,6 +158,14 @@ final class SparkOutputs implements AutoCloseable {
 
     synchronized void commit() {
         requireOpen();
+        for (Staged output : staged) {
+            try {
+                Path oldPart = requireReplaceable(output.system, output.target);
+                PartAttributes.copy(output.system, output.target, oldPart, output.fresh());
+            } catch (IOException e) {
+                throw Sink.unwritable(output.place, Duck.explain(e), e);
+            }
+        }
         Deque<Staged> begun = new ArrayDeque<>();
         try {
             for (Staged output : staged) {
