@@ -33,6 +33,18 @@
     <!-- Only for pipeline files. -->
     <dependency>
       <groupId>dev.pystep</groupId>
+      <artifactId>pystep-io</artifactId>
+      <version>${project.version}</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>dev.pystep</groupId>
       <artifactId>pystep-pipeline</artifactId>
       <version>${project.version}</version>
       <optional>true</optional>

@@ -100,6 +100,12 @@ public final class PythonRuntime implements AutoCloseable {
     /** The results of a step in mode table, whose sources are any number of whole tables. */
     public StepReader apply(PythonStep step, Map<String, ? extends ArrowReader> sources, BufferAllocator allocator)
             throws IOException {
+        return new StepReader(start(step, sources, allocator), null, allocator);
+    }
+
+    /** The same as a run, which is handed no row. */
+    public StepRun start(PythonStep step, Map<String, ? extends ArrowReader> sources, BufferAllocator allocator)
+            throws IOException {
         if (step.mode() != Mode.TABLE) {
             throw new IllegalArgumentException("A step in mode " + step.mode() + " needs an input");
         }
@@ -108,7 +114,7 @@ public final class PythonRuntime implements AutoCloseable {
         Schema input = only == null
                 ? new Schema(List.of())
                 : Dictionaries.decode(only.getVectorSchemaRoot().getSchema(), only);
-        return new StepReader(new Engine(compile(step).load(input, sources), allocator, listener), null, allocator);
+        return new Engine(compile(step).load(input, sources), allocator, listener);
     }
 
     /** A run to push batches into. They must share their root allocator with the one given here, which holds the results. */

@@ -2,7 +2,7 @@ package dev.pystep.cli;
 
 import dev.pystep.PystepException;
 import dev.pystep.internal.TempFolder;
-import dev.pystep.pipeline.files.Descriptors;
+import dev.pystep.io.storage.Descriptors;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

@@ -1,8 +1,8 @@
 package dev.pystep.cli;
 
+import dev.pystep.io.Format;
+import dev.pystep.io.csv.TextTable;
 import dev.pystep.pipeline.Pipeline;
-import dev.pystep.pipeline.files.Format;
-import dev.pystep.pipeline.files.TextTable;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

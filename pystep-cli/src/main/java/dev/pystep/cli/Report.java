@@ -5,10 +5,10 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.pystep.PystepException;
 import dev.pystep.StepStats;
+import dev.pystep.io.storage.Staging;
 import dev.pystep.pipeline.Figures;
 import dev.pystep.pipeline.InputStats;
 import dev.pystep.pipeline.Pipeline;
-import dev.pystep.pipeline.files.Staging;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -119,7 +119,8 @@ record Report(
         figures.forEach(stats -> steps.add(Figures.of(stats, console.secrets)));
         warnings.stream().map(console.secrets::mask).forEach(report.putArray("warnings")::add);
         try {
-            Staging.write("the report " + file, file, (report.toPrettyString() + "\n").getBytes(StandardCharsets.UTF_8));
+            Staging.write(
+                    "the report " + file, file, (report.toPrettyString() + "\n").getBytes(StandardCharsets.UTF_8));
         } catch (PystepException e) {
             if (error == null) {
                 throw e;

@@ -1,9 +1,9 @@
 package dev.pystep.cli;
 
 import dev.pystep.PystepException;
+import dev.pystep.io.Format;
+import dev.pystep.io.csv.TextTable;
 import dev.pystep.pipeline.Pipeline;
-import dev.pystep.pipeline.files.Format;
-import dev.pystep.pipeline.files.TextTable;
 import dev.pystep.spark.pipeline.SparkRun;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

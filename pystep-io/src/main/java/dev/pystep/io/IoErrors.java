@@ -17,10 +17,11 @@ public final class IoErrors {
     }
 
     public static PystepException unreadable(String label, Exception cause) {
-        return unreadable(
-                label,
-                cause instanceof EOFException ? "it ends too early, and so was cut short" : explain(cause),
-                cause);
+        return unreadable(label, explain(cause instanceof EOFException ? cutShort() : cause), cause);
+    }
+
+    public static EOFException cutShort() {
+        return new EOFException("it ends too early, and so was cut short");
     }
 
     public static PystepException unwritable(String label, String why, @Nullable Throwable cause) {

@@ -1,12 +1,12 @@
 package dev.pystep.pipeline;
 
-import dev.pystep.pipeline.files.Batches;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Source;
-import dev.pystep.pipeline.files.Sql;
-import dev.pystep.pipeline.files.SqlBinder;
+import dev.pystep.io.Source;
+import dev.pystep.io.Sources;
+import dev.pystep.io.duckdb.Duck;
+import dev.pystep.io.duckdb.SqlBinder;
+import dev.pystep.io.duckdb.SqlTree;
+import dev.pystep.io.sql.Sql;
 import java.io.IOException;
-import java.util.List;
 import java.util.Map;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
@@ -20,22 +20,17 @@ final class DuckSqlCheck extends SqlCheck<Source> {
     }
 
     @Override
-    protected Schema fieldsOf(Source table, String name) throws IOException {
-        return table.schema(duck);
+    protected Schema fieldsOf(Source table, String name) {
+        return table.schema();
     }
 
     @Override
     protected Source emptyTable(Schema fields, String step) {
-        return Source.of(
-                "step '" + step + "'",
-                fields.getFields(),
-                0,
-                List.of(),
-                allocator -> Batches.chained(List.of(), allocator));
+        return Sources.empty("step '" + step + "'", fields);
     }
 
     @Override
     protected @Nullable Source bind(Sql sql, Map<String, @Nullable Source> tables) throws IOException {
-        return new SqlBinder(sql, duck).bind(tables);
+        return new SqlBinder(sql, new SqlTree(sql, duck), duck).bind(tables);
     }
 }

@@ -3,12 +3,10 @@ package dev.pystep.pipeline;
 import dev.pystep.PystepException;
 import dev.pystep.StepListener;
 import dev.pystep.StepStats;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.RowFile;
-import dev.pystep.pipeline.files.Sink;
-import dev.pystep.pipeline.files.Source;
+import dev.pystep.io.FieldLimits;
+import dev.pystep.io.Place;
+import dev.pystep.io.Source;
+import dev.pystep.io.arrow.RowFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -39,13 +37,8 @@ final class ErrorOutputs implements StepListener, AutoCloseable {
         }
         try {
             if (!kept.containsKey(place)) {
-                Sink.check(rows.getSchema().getFields(), place);
-                kept.put(
-                        place,
-                        new RowFile(
-                                folder.resolve("failed-" + kept.size()),
-                                rows.getSchema(),
-                                Vectors.allocatorOf(rows).orElseThrow()));
+                FieldLimits.check(rows.getSchema().getFields(), place.format(), place.label());
+                kept.put(place, new RowFile(folder.resolve("failed-" + kept.size()), rows.getSchema()));
             } else {
                 kept.get(place).add(rows);
             }
@@ -64,12 +57,6 @@ final class ErrorOutputs implements StepListener, AutoCloseable {
     /** Null if no step has had that error output. */
     synchronized @Nullable Source source(Place place) throws IOException {
         return kept.containsKey(place) ? kept.get(place).source(place.label()) : null;
-    }
-
-    synchronized void write(Outputs outputs, Duck duck) throws IOException {
-        for (Map.Entry<Place, RowFile> each : kept.entrySet()) {
-            outputs.write(each.getValue().source("failed rows"), each.getKey(), duck);
-        }
     }
 
     @Override

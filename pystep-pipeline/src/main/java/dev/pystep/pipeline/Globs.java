@@ -1,7 +1,7 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.pipeline.files.Duck;
+import dev.pystep.io.IoErrors;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -45,7 +45,7 @@ final class Globs {
         try (DirectoryStream<Path> children = Files.newDirectoryStream(parent, name)) {
             children.forEach(found::add);
         } catch (IOException | PatternSyntaxException e) {
-            throw PystepException.invalid("Cannot look for " + name + " in " + parent + ": " + Duck.explain(e));
+            throw PystepException.invalid("Cannot look for " + name + " in " + parent + ": " + IoErrors.explain(e));
         }
         // As in a shell, and without the lock files of open workbooks.
         found.removeIf(

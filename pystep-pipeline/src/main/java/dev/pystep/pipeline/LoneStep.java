@@ -3,18 +3,19 @@ package dev.pystep.pipeline;
 import dev.pystep.Mode;
 import dev.pystep.PythonRuntime;
 import dev.pystep.PythonStep;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.ReadAhead;
-import dev.pystep.pipeline.files.RowFile;
-import dev.pystep.pipeline.files.SortKey;
-import dev.pystep.pipeline.files.Source;
-import dev.pystep.pipeline.files.Sources;
+import dev.pystep.io.RowStream;
+import dev.pystep.io.Scratch;
+import dev.pystep.io.SortKey;
+import dev.pystep.io.Source;
+import dev.pystep.io.Sources;
+import dev.pystep.io.arrow.RowFile;
+import dev.pystep.io.duckdb.Duck;
+import dev.pystep.io.duckdb.Sorter;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.apache.arrow.vector.ipc.ArrowReader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,12 +48,17 @@ public record LoneStep(PythonStep python, List<SortKey> order) {
 
     /** Its results, which are kept in this file. In mode table the script finds the rows in {@code input}. */
     public Source run(Source input, Path file, PythonRuntime runtime, Duck duck) throws IOException {
-        try (ArrowReader rows = (order.isEmpty() ? input : Sources.sorted(input, order, duck)).read(duck);
-                ArrowReader ahead = new ReadAhead(rows, duck.allocator());
-                ArrowReader results = python.mode() == Mode.TABLE
-                        ? runtime.apply(python, Map.of("input", ahead), duck.allocator())
-                        : runtime.apply(python, ahead)) {
-            return RowFile.of(results, "the result of " + python.name(), file, duck.allocator());
+        Scratch scratch = duck.scratch();
+        Source sorted = order.isEmpty() ? input : Sorter.sorted(input, order, field -> true, false, duck);
+        boolean isTable = python.mode() == Mode.TABLE;
+        StepStream results = StepStream.start(
+                python,
+                isTable ? null : Sources.scan(sorted, scratch),
+                isTable ? Map.of("input", sorted) : Map.of(),
+                runtime,
+                scratch);
+        try (RowStream rows = results.rows()) {
+            return RowFile.of(rows, "the result of " + python.name(), file);
         }
     }
 }

@@ -1,16 +1,20 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.pipeline.databases.Database;
-import dev.pystep.pipeline.databases.Transactions;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.Sink;
-import dev.pystep.pipeline.files.Source;
-import dev.pystep.pipeline.files.Staging;
+import dev.pystep.io.Place;
+import dev.pystep.io.RowStream;
+import dev.pystep.io.Rows;
+import dev.pystep.io.Scratch;
+import dev.pystep.io.Source;
+import dev.pystep.io.formats.Formats;
+import dev.pystep.io.jdbc.Database;
+import dev.pystep.io.jdbc.Transactions;
+import dev.pystep.io.storage.Staging;
 import java.io.IOException;
-import java.nio.file.Path;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.arrow.vector.ipc.ArrowReader;
+import org.jspecify.annotations.Nullable;
 
 /** All that a run writes, files and tables, until it is committed or given up. Any thread may close this. */
 final class Outputs implements AutoCloseable {
@@ -30,22 +34,25 @@ final class Outputs implements AutoCloseable {
         }
     }
 
-    /** The file to write in place of this one. */
-    Path stage(Place place) {
-        return staging.stage(place);
-    }
-
-    void write(ArrowReader rows, Place place, Duck duck) throws IOException {
+    /** See {@link Formats#write}. */
+    void write(
+            RowStream stream,
+            Rows rows,
+            Supplier<Set<String>> unchanged,
+            Place place,
+            @Nullable Source like,
+            Scratch scratch)
+            throws IOException {
         if (place.location() instanceof Database database) {
-            transactions.write(rows, database, place);
+            ArrowReader reader = stream.asReader(scratch);
+            try {
+                transactions.write(reader, database, place);
+            } finally {
+                // The stream is the caller's to close.
+                reader.close(false);
+            }
         } else {
-            Sink.write(rows, place, stage(place), duck);
-        }
-    }
-
-    void write(Source source, Place place, Duck duck) throws IOException {
-        try (ArrowReader rows = source.read(duck)) {
-            write(rows, place, duck);
+            Formats.write(stream, rows, unchanged, place, like, staging.stage(place), scratch);
         }
     }
 

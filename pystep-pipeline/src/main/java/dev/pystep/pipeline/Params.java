@@ -2,7 +2,7 @@ package dev.pystep.pipeline;
 
 import dev.pystep.PystepException;
 import dev.pystep.internal.Spelling;
-import dev.pystep.pipeline.files.Cell;
+import dev.pystep.io.text.Cell;
 import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -2,12 +2,11 @@ package dev.pystep.pipeline;
 
 import dev.pystep.PythonStep;
 import dev.pystep.internal.TempFolder;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.SortKey;
-import dev.pystep.pipeline.files.Source;
-import dev.pystep.pipeline.files.Sql;
-import dev.pystep.pipeline.files.Urls;
+import dev.pystep.io.IoErrors;
+import dev.pystep.io.Place;
+import dev.pystep.io.SortKey;
+import dev.pystep.io.sql.Sql;
+import dev.pystep.io.storage.Urls;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -43,7 +42,7 @@ public record Pipeline(
                     copier.copy(url, path);
                 } catch (IOException e) {
                     made.close();
-                    throw Source.unreadable(Urls.label(url), Duck.explain(e), e);
+                    throw IoErrors.unreadable(Urls.label(url), IoErrors.explain(e), e);
                 }
             });
             return made;

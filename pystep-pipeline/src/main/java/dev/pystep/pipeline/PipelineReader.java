@@ -5,15 +5,15 @@ import dev.pystep.PystepException;
 import dev.pystep.PythonStep;
 import dev.pystep.internal.Spelling;
 import dev.pystep.internal.TempFolder;
-import dev.pystep.pipeline.databases.Database;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.Sql;
-import dev.pystep.pipeline.files.SqlDialect;
-import dev.pystep.pipeline.files.SqlText;
-import dev.pystep.pipeline.files.Staging;
-import dev.pystep.pipeline.files.Texts;
-import dev.pystep.pipeline.files.Urls;
+import dev.pystep.io.IoErrors;
+import dev.pystep.io.Place;
+import dev.pystep.io.jdbc.Database;
+import dev.pystep.io.sql.Sql;
+import dev.pystep.io.sql.SqlDialect;
+import dev.pystep.io.sql.SqlText;
+import dev.pystep.io.storage.Staging;
+import dev.pystep.io.storage.Urls;
+import dev.pystep.io.text.Texts;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -119,7 +119,7 @@ final class PipelineReader {
         try (InputStream bytes = Files.newInputStream(file)) {
             return text(bytes);
         } catch (IOException e) {
-            throw PystepException.invalid("Cannot read " + file + ": " + Duck.explain(e));
+            throw PystepException.invalid("Cannot read " + file + ": " + IoErrors.explain(e));
         }
     }
 
@@ -127,7 +127,7 @@ final class PipelineReader {
         try {
             return Urls.read(url, PipelineReader::text);
         } catch (IOException e) {
-            throw PystepException.invalid("Cannot read " + Urls.label(url) + ": " + Duck.explain(e));
+            throw PystepException.invalid("Cannot read " + Urls.label(url) + ": " + IoErrors.explain(e));
         }
     }
 

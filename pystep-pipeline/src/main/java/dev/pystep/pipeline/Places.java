@@ -2,15 +2,16 @@ package dev.pystep.pipeline;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.pipeline.databases.Database;
-import dev.pystep.pipeline.databases.Query;
-import dev.pystep.pipeline.files.DateFormat;
-import dev.pystep.pipeline.files.Format;
-import dev.pystep.pipeline.files.FormatOptions;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.SqlDialect;
-import dev.pystep.pipeline.files.Store;
-import dev.pystep.pipeline.files.Urls;
+import dev.pystep.io.DateFormat;
+import dev.pystep.io.Format;
+import dev.pystep.io.FormatOptions;
+import dev.pystep.io.Place;
+import dev.pystep.io.Store;
+import dev.pystep.io.jdbc.Database;
+import dev.pystep.io.jdbc.Query;
+import dev.pystep.io.parquet.ParquetSink;
+import dev.pystep.io.sql.SqlDialect;
+import dev.pystep.io.storage.Urls;
 import java.net.URLDecoder;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -257,7 +258,16 @@ final class Places {
                         .orElse(null),
                 types(options),
                 options.get("sheet").map(Setting::text).orElse(null),
-                options.get("max_errors").map(StepSettings::maxErrors).orElse(null));
+                options.get("max_errors").map(StepSettings::maxErrors).orElse(null),
+                new FormatOptions.Written(
+                        options.get("like").map(Setting::text).orElse(null),
+                        options.get("bom").map(Setting::bool).orElse(null),
+                        options.get("line_ending")
+                                .map(name -> name.choice("lf", "crlf").equals("lf") ? "\n" : "\r\n")
+                                .orElse(null),
+                        options.get("compression")
+                                .map(name -> name.choice(ParquetSink.COMPRESSIONS.toArray(String[]::new)))
+                                .orElse(null)));
     }
 
     private static Map<String, String> types(Setting options) {

@@ -6,17 +6,21 @@ import dev.pystep.PythonRuntime;
 import dev.pystep.PythonStep;
 import dev.pystep.internal.TempFolder;
 import dev.pystep.internal.engine.FailedRows;
+import dev.pystep.io.Format;
+import dev.pystep.io.Place;
+import dev.pystep.io.RowStream;
+import dev.pystep.io.Rows;
+import dev.pystep.io.Scratch;
+import dev.pystep.io.Source;
+import dev.pystep.io.Sources;
+import dev.pystep.io.duckdb.Duck;
+import dev.pystep.io.formats.Formats;
+import dev.pystep.io.jdbc.Database;
+import dev.pystep.io.jdbc.DatabaseInput;
+import dev.pystep.io.storage.Staging;
+import dev.pystep.io.storage.Urls;
+import dev.pystep.io.text.MalformedLines;
 import dev.pystep.pipeline.Pipeline.Step;
-import dev.pystep.pipeline.databases.Database;
-import dev.pystep.pipeline.databases.DatabaseInput;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Format;
-import dev.pystep.pipeline.files.MalformedLines;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.Source;
-import dev.pystep.pipeline.files.Sources;
-import dev.pystep.pipeline.files.Staging;
-import dev.pystep.pipeline.files.Urls;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -27,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.stream.Stream;
@@ -89,21 +94,30 @@ public final class Run implements AutoCloseable {
     public void sample(long rows, InputStream standardInput, Staging.StandardOutput standardOutput) {
         withDuck(duck -> {
             pipeline.outputs().forEach(outputs::prepare);
-            flow(rows, standardInput, duck).run();
-            errorOutputs.write(outputs, duck);
+            // Without outputs, a run is for somebody to look at the steps' fields.
+            Flow flow = flow(rows, standardInput, pipeline.outputs().isEmpty(), duck);
+            flow.run();
+            for (Step step : pipeline.steps()) {
+                Source failed = step.errorOutput() == null ? null : errorOutputs.source(step.errorOutput());
+                if (failed != null) {
+                    flow.writeFailed(step, failed);
+                }
+            }
             return null;
         });
         outputs.commit(standardOutput);
     }
 
-    private Flow flow(long rows, InputStream standardInput, Duck duck) throws IOException {
+    private Flow flow(long rows, InputStream standardInput, boolean keepsAll, Duck duck) throws IOException {
         Map<String, Source> sources = new HashMap<>();
         downloads = pipeline.downloads().fetch(Urls::download);
         for (String name : pipeline.inputs().keySet()) {
             List<Step> readers = pipeline.readersOf(name);
             boolean forLookUps = readers.stream()
                     .allMatch(step -> !step.from().isEmpty() && !step.from().contains(name));
-            if (!readers.isEmpty()) {
+            boolean isModel = pipeline.outputs().stream()
+                    .anyMatch(output -> name.equals(output.options().written().like()));
+            if (!readers.isEmpty() || isModel) {
                 sources.put(name, open(name, forLookUps ? Long.MAX_VALUE : rows, standardInput, duck));
             }
         }
@@ -114,12 +128,13 @@ public final class Run implements AutoCloseable {
             }
         });
         new DuckSqlCheck(duck).check(pipeline, sources, python);
-        return new Flow(pipeline, sources, python, duck, outputs, listener);
+        Plan plan = new Plan(pipeline, sources, keepsAll, python, duck);
+        return new Flow(pipeline, plan, sources, python, duck, outputs, listener);
     }
 
     /** Looks at rows while they can be read. */
     public interface Viewer {
-        void view(String part, Source rows, Duck duck) throws IOException;
+        void view(String part, Source rows, Scratch scratch) throws IOException;
     }
 
     /**
@@ -136,7 +151,7 @@ public final class Run implements AutoCloseable {
                 Stream.concat(pipeline.steps().stream().filter(step -> !step.equals(last)), Stream.of(shown))
                         .toList(),
                 duck -> {
-                    Flow flow = flow(rows, InputStream.nullInputStream(), duck);
+                    Flow flow = flow(rows, InputStream.nullInputStream(), true, duck);
                     List<Source> read = new ArrayList<>();
                     for (String name : last.python() != null && !last.from().isEmpty()
                             ? last.from()
@@ -145,18 +160,17 @@ public final class Run implements AutoCloseable {
                     }
                     boolean hasErrorFields = false;
                     if (!read.isEmpty()) {
-                        Source before = Sources.concatenated(read, duck);
-                        viewer.view("before", before, duck);
-                        hasErrorFields =
-                                FailedRows.clashesWith(before.schema(duck).getFields());
+                        Source before = Sources.concatenated(read);
+                        viewer.view("before", before, duck.scratch());
+                        hasErrorFields = FailedRows.clashesWith(before.schema().getFields());
                     }
                     errorOutputs.divert(last.name(), FAILED);
-                    Source after = flow.keep(hasErrorFields ? last : shown);
+                    Source after = flow.keptWithSources(hasErrorFields ? last : shown);
                     Source failed = errorOutputs.source(FAILED);
                     if (failed != null) {
-                        viewer.view("failed", failed, duck);
+                        viewer.view("failed", failed, duck.scratch());
                     }
-                    viewer.view("after", after, duck);
+                    viewer.view("after", after, duck.scratch());
                     return null;
                 });
     }
@@ -164,7 +178,7 @@ public final class Run implements AutoCloseable {
     /** Shows so many rows of one input, as the part "after". */
     public void previewInput(String input, long rows, Viewer viewer) {
         withDuck(List.of(), duck -> {
-            viewer.view("after", open(input, rows, InputStream.nullInputStream(), duck), duck);
+            viewer.view("after", open(input, rows, InputStream.nullInputStream(), duck), duck.scratch());
             return null;
         });
     }
@@ -173,14 +187,14 @@ public final class Run implements AutoCloseable {
     private Source open(String name, long rows, InputStream standardInput, Duck duck) throws IOException {
         Place place = Objects.requireNonNull(pipeline.inputs().get(name));
         if (place.location() instanceof Database database) {
-            Source source = DatabaseInput.open(database, place.label(), rows, duck);
+            Source source = DatabaseInput.open(database, place.label(), rows, duck.scratch());
             listener.read(new InputStats(name, source.rows(), 0L, 0L));
             return source;
         }
-        try (MalformedLines malformed = new MalformedLines(place, duck)) {
+        try (MalformedLines malformed = new MalformedLines(place, duck.scratch())) {
             Source source;
             try {
-                source = Source.open(place, standardInput, malformed, duck);
+                source = Formats.open(place, standardInput, malformed, duck);
             } catch (PystepException e) {
                 listener.read(new InputStats(name, null, null, malformed.count() > 0 ? malformed.count() : null));
                 throw e;
@@ -193,9 +207,17 @@ public final class Run implements AutoCloseable {
                             .toList());
             Place errors = place.errorOutput();
             if (errors != null && pipeline.outputs().contains(errors)) {
-                outputs.write(malformed.source(errors.label()), errors, duck);
+                try (RowStream lines = Sources.scan(malformed.source(errors.label()), duck.scratch())) {
+                    outputs.write(
+                            lines,
+                            Rows.of(errors.label(), lines.schema()),
+                            Set::of,
+                            errors,
+                            errors.options().written().like() == null ? null : source,
+                            duck.scratch());
+                }
             }
-            return source.rows() <= rows ? source : source.first(rows);
+            return Sources.first(source, rows);
         }
     }
 
@@ -203,7 +225,7 @@ public final class Run implements AutoCloseable {
     public Schema inputFields(InputStream standardInput) {
         String name = pipeline.inputs().keySet().iterator().next();
         return Objects.requireNonNull(
-                withDuck(duck -> open(name, 1000, standardInput, duck).schema(duck)));
+                withDuck(duck -> open(name, 1000, standardInput, duck).schema()));
     }
 
     private interface Work<T> {
@@ -217,16 +239,21 @@ public final class Run implements AutoCloseable {
     }
 
     private <T> @Nullable T withDuck(List<Step> steps, Work<T> work) {
-        // The workers start while DuckDB does.
-        CompletableFuture<Void> compiled = CompletableFuture.runAsync(
-                () -> steps.stream().map(Step::python).filter(Objects::nonNull).forEach(python::check),
-                task -> new Thread(task).start());
+        // Each step's worker starts while the others do, and while DuckDB does if a query will need it.
+        List<CompletableFuture<Void>> compiled = steps.stream()
+                .map(Step::python)
+                .filter(Objects::nonNull)
+                .map(script -> CompletableFuture.runAsync(() -> python.check(script), task -> new Thread(task).start()))
+                .toList();
         try (BufferAllocator allocator = new RootAllocator();
-                Duck duck = new Duck(folder, allocator);
+                Duck duck = new Duck(new Scratch(folder, allocator));
                 errorOutputs) {
             database = duck;
-            duck.start();
-            compiled.join();
+            if (steps.stream()
+                    .anyMatch(step -> step.sql() != null || !step.order().isEmpty())) {
+                duck.start();
+            }
+            compiled.forEach(CompletableFuture::join);
             if (!steps.isEmpty()) {
                 // Many mistakes show without the inputs' fields, and so need not wait until the inputs are read.
                 new DuckSqlCheck(duck).check(pipeline, Map.of(), python);
@@ -243,7 +270,7 @@ public final class Run implements AutoCloseable {
     @Override
     public void close() {
         outputs.close();
-        Optional.ofNullable(database).ifPresent(duck -> duck.queries().cancel());
+        Optional.ofNullable(database).ifPresent(duck -> duck.scratch().queries().cancel());
         python.close();
         folder.close();
         Optional.ofNullable(downloads).ifPresent(TempFolder::close);

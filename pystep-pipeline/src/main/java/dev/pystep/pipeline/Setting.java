@@ -2,7 +2,7 @@ package dev.pystep.pipeline;
 
 import dev.pystep.PystepException;
 import dev.pystep.internal.Spelling;
-import dev.pystep.pipeline.files.NumberShape;
+import dev.pystep.io.text.NumberShape;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.Collection;

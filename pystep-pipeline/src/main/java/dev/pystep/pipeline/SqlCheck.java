@@ -2,9 +2,9 @@ package dev.pystep.pipeline;
 
 import dev.pystep.Mode;
 import dev.pystep.PythonRuntime;
+import dev.pystep.io.Sources;
+import dev.pystep.io.sql.Sql;
 import dev.pystep.pipeline.Pipeline.Step;
-import dev.pystep.pipeline.files.Sources;
-import dev.pystep.pipeline.files.Sql;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -1,15 +1,18 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.FileAttributes;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.Staging;
-import dev.pystep.pipeline.files.Urls;
+import dev.pystep.internal.Spelling;
+import dev.pystep.io.IoErrors;
+import dev.pystep.io.Place;
+import dev.pystep.io.storage.FileAttributes;
+import dev.pystep.io.storage.Staging;
+import dev.pystep.io.storage.Urls;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** Finds out, before any row runs, whether a pipeline's outputs can be written and would harm nothing. */
@@ -21,6 +24,7 @@ final class Targets {
         List<Place> outputs = pipeline.outputs();
         for (int i = 0; i < outputs.size(); i++) {
             Place output = outputs.get(i);
+            checkLike(output, pipeline.inputs());
             if (output.path() != null) {
                 check(output.label(), output.path(), pipeline, i, takesFolders);
             } else if (!output.isStandard()) {
@@ -81,7 +85,17 @@ final class Targets {
                 Staging.check(path);
             }
         } catch (IOException e) {
-            throw refusal(label, Duck.explain(e));
+            throw refusal(label, IoErrors.explain(e));
+        }
+    }
+
+    private static void checkLike(Place output, Map<String, Place> inputs) {
+        String name = output.options().written().like();
+        if (name != null && !inputs.containsKey(name)) {
+            throw refusal(output.label(), "`like` names no input" + Spelling.advice(name, inputs.keySet()));
+        }
+        if (name != null && !Objects.requireNonNull(inputs.get(name)).format().isDelimited()) {
+            throw refusal(output.label(), "`like` needs an input that is CSV or TSV");
         }
     }
 

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.pystep.Mode;
 import dev.pystep.Structure;
 import dev.pystep.internal.worker.Json;
-import dev.pystep.pipeline.files.Format;
+import dev.pystep.io.Format;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

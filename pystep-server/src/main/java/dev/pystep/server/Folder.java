@@ -1,7 +1,7 @@
 package dev.pystep.server;
 
-import dev.pystep.pipeline.files.Staging;
-import dev.pystep.pipeline.files.Texts;
+import dev.pystep.io.storage.Staging;
+import dev.pystep.io.text.Texts;
 import io.javalin.http.Context;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

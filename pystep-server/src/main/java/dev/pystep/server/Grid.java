@@ -4,11 +4,12 @@ import dev.pystep.internal.columns.JavaValues;
 import dev.pystep.internal.types.Fields;
 import dev.pystep.internal.types.Kind;
 import dev.pystep.internal.types.ValueType;
+import dev.pystep.io.Scratch;
+import dev.pystep.io.Source;
+import dev.pystep.io.Sources;
+import dev.pystep.io.text.ValueTexts;
 import dev.pystep.pipeline.Declaration;
 import dev.pystep.pipeline.Secrets;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Source;
-import dev.pystep.pipeline.files.ValueTexts;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HexFormat;
@@ -38,9 +39,9 @@ record Grid(List<Map<String, String>> fields, List<List<@Nullable String>> rows,
     }
 
     /** At most so many rows, after so many. */
-    static Grid of(Source source, long skipped, int most, Duck duck, Secrets secrets) throws IOException {
+    static Grid of(Source source, long skipped, int most, Scratch scratch, Secrets secrets) throws IOException {
         List<List<@Nullable String>> rows = new ArrayList<>();
-        try (ArrowReader reader = source.first(skipped + most).read(duck)) {
+        try (ArrowReader reader = Sources.reader(Sources.first(source, skipped + most), scratch)) {
             VectorSchemaRoot batch = reader.getVectorSchemaRoot();
             for (long first = 0; reader.loadNextBatch(); first += batch.getRowCount()) {
                 if (first + batch.getRowCount() > skipped) {

@@ -3,16 +3,15 @@ package dev.pystep.server;
 import dev.pystep.Mode;
 import dev.pystep.PythonStep;
 import dev.pystep.Structure;
+import dev.pystep.io.Format;
+import dev.pystep.io.FormatOptions;
+import dev.pystep.io.Place;
+import dev.pystep.io.formats.Formats;
 import dev.pystep.pipeline.Declaration;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.Run;
 import dev.pystep.pipeline.Secrets;
 import dev.pystep.pipeline.Starter;
-import dev.pystep.pipeline.files.Format;
-import dev.pystep.pipeline.files.FormatOptions;
-import dev.pystep.pipeline.files.MalformedLines;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.Source;
 import io.javalin.http.Context;
 import java.io.IOException;
 import java.io.InputStream;
@@ -69,7 +68,7 @@ record PipelineCalls(Folder folder, Runs runs) {
                 return Map.of();
             }
             Run.Viewer viewer =
-                    (part, source, duck) -> running.send(part, Grid.of(source, 0, MOST_ROWS, duck, secrets));
+                    (part, source, scratch) -> running.send(part, Grid.of(source, 0, MOST_ROWS, scratch, secrets));
             try (Run run = new Run(action.equals("run") ? pipeline : pipeline.withoutOutputs(false), running)) {
                 running.onCancel(run::close);
                 if (given.input != null) {
@@ -117,12 +116,11 @@ record PipelineCalls(Folder folder, Runs runs) {
                 true,
                 format.isDelimited() ? Map.of("*", "string") : Map.of(),
                 null,
-                null);
+                null,
+                FormatOptions.NONE.written());
         Place place = new Place("standard output", new Place.Local(List.of(output)), format, false, asWritten, null);
-        try (Scratch scratch = Scratch.create();
-                MalformedLines none = new MalformedLines(place, scratch.duck())) {
-            viewer.view(
-                    "after", Source.open(place, InputStream.nullInputStream(), none, scratch.duck()), scratch.duck());
+        try (Workspace space = Workspace.create()) {
+            viewer.view("after", Formats.open(place, InputStream.nullInputStream(), space.duck()), space.scratch());
         }
     }
 

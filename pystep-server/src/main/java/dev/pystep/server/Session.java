@@ -1,13 +1,14 @@
 package dev.pystep.server;
 
 import dev.pystep.internal.TempFolder;
+import dev.pystep.io.Queries;
+import dev.pystep.io.Scratch;
+import dev.pystep.io.Source;
+import dev.pystep.io.Sources;
+import dev.pystep.io.Store;
+import dev.pystep.io.jdbc.Database;
+import dev.pystep.io.jdbc.JdbcStore;
 import dev.pystep.pipeline.Secrets;
-import dev.pystep.pipeline.databases.Database;
-import dev.pystep.pipeline.databases.JdbcStore;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Queries;
-import dev.pystep.pipeline.files.Source;
-import dev.pystep.pipeline.files.Store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,8 +82,10 @@ final class Session implements AutoCloseable {
         return rows;
     }
 
-    Source read(Rows rows, long most, Duck duck) throws IOException {
-        return rows.temporary != null ? temporary(rows.temporary).first(most) : store.read(relation(rows), most, duck);
+    Source read(Rows rows, long most, Scratch scratch) throws IOException {
+        return rows.temporary != null
+                ? Sources.first(temporary(rows.temporary), most)
+                : store.read(relation(rows), most, scratch);
     }
 
     long count(Rows rows, Queries queries) {

@@ -3,15 +3,17 @@ package dev.pystep.server;
 import dev.pystep.PystepException;
 import dev.pystep.PythonRuntime;
 import dev.pystep.ScriptFailure;
+import dev.pystep.io.Format;
+import dev.pystep.io.FormatOptions;
+import dev.pystep.io.Place;
+import dev.pystep.io.RowStream;
+import dev.pystep.io.Source;
+import dev.pystep.io.Sources;
+import dev.pystep.io.Store;
+import dev.pystep.io.arrow.RowFile;
+import dev.pystep.io.duckdb.Duck;
+import dev.pystep.io.formats.Formats;
 import dev.pystep.pipeline.LoneStep;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Format;
-import dev.pystep.pipeline.files.FormatOptions;
-import dev.pystep.pipeline.files.MalformedLines;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.RowFile;
-import dev.pystep.pipeline.files.Source;
-import dev.pystep.pipeline.files.Store;
 import io.javalin.http.Context;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -101,10 +103,9 @@ final class TableCalls implements AutoCloseable {
         List<String> table = Session.table(call.queryParams("table"));
         Store.IfExists ifExists = ifExists(call.queryParam("if_exists"));
         Place body = new Place("the rows", new Place.Standard(), Format.ARROW, false, FormatOptions.NONE, null);
-        try (Scratch scratch = Scratch.create();
-                MalformedLines none = new MalformedLines(body, scratch.duck());
-                ArrowReader rows = Source.open(body, Bodies.table(call), none, scratch.duck())
-                        .read(scratch.duck())) {
+        try (Workspace space = Workspace.create();
+                ArrowReader rows =
+                        Sources.reader(Formats.open(body, Bodies.table(call), space.duck()), space.scratch())) {
             session.store.write(rows, table, ifExists);
         }
         call.status(204);
@@ -132,9 +133,9 @@ final class TableCalls implements AutoCloseable {
     private void serve(Context call, Session session, Work work) throws IOException {
         runs.serve(call, session.secrets, running -> {
             Runnable release = session.hold(running::cancel);
-            try (Scratch scratch = Scratch.create()) {
-                running.onCancel(scratch.duck().queries()::cancel);
-                return work.run(scratch.duck(), running);
+            try (Workspace space = Workspace.create()) {
+                running.onCancel(space.scratch().queries()::cancel);
+                return work.run(space.duck(), running);
             } finally {
                 release.run();
             }
@@ -148,13 +149,18 @@ final class TableCalls implements AutoCloseable {
                 call,
                 session,
                 (duck, running) -> Map.of(
-                        "fields", Grid.fieldsOf(session.read(rows, 0, duck).schema(duck))));
+                        "fields",
+                        Grid.fieldsOf(session.read(rows, 0, duck.scratch()).schema())));
     }
 
     void count(Context call) throws IOException {
         Session session = session(call);
         Session.Rows rows = rowsOf(call);
-        serve(call, session, (duck, running) -> Map.of("count", session.count(rows, duck.queries())));
+        serve(
+                call,
+                session,
+                (duck, running) ->
+                        Map.of("count", session.count(rows, duck.scratch().queries())));
     }
 
     private static Session.Rows rowsOf(Context call) throws IOException {
@@ -165,8 +171,8 @@ final class TableCalls implements AutoCloseable {
         Source source = session(call).temporary(Bodies.require(call.queryParam("temporary"), "`temporary`"));
         // By which a client can tell a stream that was cut short.
         call.contentType("application/vnd.apache.arrow.stream").header("Pystep-Rows", Long.toString(source.rows()));
-        try (Scratch scratch = Scratch.create();
-                ArrowReader rows = source.read(scratch.duck())) {
+        try (Workspace space = Workspace.create();
+                ArrowReader rows = Sources.reader(source, space.scratch())) {
             ArrowStreamWriter writer = new ArrowStreamWriter(
                     rows.getVectorSchemaRoot(),
                     null,
@@ -189,12 +195,13 @@ final class TableCalls implements AutoCloseable {
             throw new Refused(400, "`limit` must be 0 or more");
         }
         serve(call, session, (duck, running) -> {
-            try (ArrowReader rows = session.read(given, most, duck).read(duck)) {
-                if (copy.table == null) {
-                    return Map.of(
-                            "temporary",
-                            session.keep(file -> RowFile.of(rows, "a temporary table", file, duck.allocator())));
+            Source source = session.read(given, most, duck.scratch());
+            if (copy.table == null) {
+                try (RowStream rows = Sources.scan(source, duck.scratch())) {
+                    return Map.of("temporary", session.keep(file -> RowFile.of(rows, "a temporary table", file)));
                 }
+            }
+            try (ArrowReader rows = Sources.reader(source, duck.scratch())) {
                 session.store.write(rows, Session.table(copy.table), ifExists);
                 return Map.of("table", copy.table);
             }
@@ -210,7 +217,7 @@ final class TableCalls implements AutoCloseable {
             try (PythonRuntime python = PythonRuntime.start(running)) {
                 running.onCancel(python::close);
                 python.check(step.python());
-                Source input = session.read(rows, Long.MAX_VALUE, duck);
+                Source input = session.read(rows, Long.MAX_VALUE, duck.scratch());
                 return Map.of("temporary", run(step, input, session, python, duck, running));
             }
         });
@@ -225,7 +232,7 @@ final class TableCalls implements AutoCloseable {
         } catch (PystepException e) {
             long row = e.failure().map(ScriptFailure::row).orElse(0L);
             if (row > 0) {
-                running.send("failed_row", Grid.of(input, row - 1, 1, duck, session.secrets));
+                running.send("failed_row", Grid.of(input, row - 1, 1, duck.scratch(), session.secrets));
             }
             throw e;
         }

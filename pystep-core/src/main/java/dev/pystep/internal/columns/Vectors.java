@@ -80,6 +80,15 @@ public final class Vectors {
         return bytes;
     }
 
+    /** Fills an empty vector of 64-bit values. */
+    public static void fill(FieldVector target, long[] values) {
+        try (NewBuffers out = new NewBuffers(target)) {
+            out.add(0);
+            view(out.add((long) Long.BYTES * values.length)).asLongBuffer().put(values);
+            out.load(values.length);
+        }
+    }
+
     public static void fillWithNulls(FieldVector target, int rows) {
         target.setInitialCapacity(rows);
         target.allocateNew();

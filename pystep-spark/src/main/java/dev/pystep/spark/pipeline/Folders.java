@@ -1,9 +1,9 @@
 package dev.pystep.spark.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.pipeline.files.Format;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.Staging;
+import dev.pystep.io.Format;
+import dev.pystep.io.Place;
+import dev.pystep.io.storage.Staging;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;

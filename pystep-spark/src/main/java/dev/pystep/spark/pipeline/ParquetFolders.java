@@ -3,10 +3,10 @@ package dev.pystep.spark.pipeline;
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
 import dev.pystep.internal.types.Kind;
-import dev.pystep.pipeline.files.ArrowFooter;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.ParquetCheck;
-import dev.pystep.pipeline.files.Place;
+import dev.pystep.io.IoErrors;
+import dev.pystep.io.Place;
+import dev.pystep.io.arrow.ArrowSchemas;
+import dev.pystep.io.formats.ParquetCheck;
 import dev.pystep.spark.internal.Job;
 import dev.pystep.spark.internal.SparkTypes;
 import java.io.IOException;
@@ -74,7 +74,7 @@ record ParquetFolders(SparkSession spark, Place place) {
                     file.getLen());
             return Optional.empty();
         } catch (IOException e) {
-            return Optional.of(file.getPath().getName() + ": " + Duck.explain(e));
+            return Optional.of(file.getPath().getName() + ": " + IoErrors.explain(e));
         }
     }
 
@@ -91,8 +91,8 @@ record ParquetFolders(SparkSession spark, Place place) {
 
     private Dataset<Row> withFooter(Dataset<Row> rows, FileMetaData footer) {
         Map<String, Field> known = new HashMap<>();
-        ArrowFooter.withSmallOffsets(
-                        ArrowFooter.decode(footer.getKeyValueMetaData().getOrDefault(ArrowFooter.KEY, "")))
+        ArrowSchemas.withSmallOffsets(
+                        ArrowSchemas.decode(footer.getKeyValueMetaData().getOrDefault(ArrowSchemas.KEY, "")))
                 .forEach(field -> known.put(field.getName(), field));
         footer.getSchema().getColumns().forEach(column -> {
             String name = column.getPath()[0];

@@ -1,6 +1,6 @@
 package dev.pystep.spark.pipeline;
 
-import dev.pystep.pipeline.files.FileAttributes;
+import dev.pystep.io.storage.FileAttributes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;

@@ -2,13 +2,14 @@ package dev.pystep.spark.pipeline;
 
 import dev.pystep.PystepException;
 import dev.pystep.internal.TempFolder;
-import dev.pystep.pipeline.files.Batches;
-import dev.pystep.pipeline.files.DeclaredText;
-import dev.pystep.pipeline.files.Decompressor;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Format;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.Source;
+import dev.pystep.io.Batches;
+import dev.pystep.io.Format;
+import dev.pystep.io.IoErrors;
+import dev.pystep.io.Place;
+import dev.pystep.io.Scratch;
+import dev.pystep.io.duckdb.Duck;
+import dev.pystep.io.formats.DeclaredText;
+import dev.pystep.io.storage.Decompressor;
 import dev.pystep.spark.internal.Conversions;
 import dev.pystep.spark.internal.Log;
 import dev.pystep.spark.internal.SparkTypes;
@@ -78,7 +79,7 @@ record SparkInputs(SparkSession spark, Duck duck, Log log) {
         try (InputStream start = first == null ? InputStream.nullInputStream() : bytesOf(first, hadoop)) {
             text = new DeclaredText(place, start, duck);
         } catch (IOException e) {
-            throw Source.unreadable(first == null ? place.label() : first.getName(), Duck.explain(e), e);
+            throw IoErrors.unreadable(first == null ? place.label() : first.getName(), IoErrors.explain(e), e);
         }
         StructType fields = SparkTypes.toSpark(text.fields(), "The input " + place.label());
         JavaSparkContext context = JavaSparkContext.fromSparkContext(spark.sparkContext());
@@ -112,7 +113,8 @@ record SparkInputs(SparkSession spark, Duck duck, Log log) {
         TempFolder folder = TempFolder.create();
         Conversions.atTaskEnd(folder::close);
         try (InputStream bytes = bytesOf(file, hadoop)) {
-            Batches batches = text.read(file.getName(), bytes, new Duck(folder, Conversions.taskAllocator()));
+            Batches batches =
+                    text.read(file.getName(), bytes, new Duck(new Scratch(folder, Conversions.taskAllocator())));
             Conversions.atTaskEnd(() -> AutoCloseables.closeNoChecked(batches));
             return Conversions.rows(() -> {
                 try {
@@ -124,7 +126,7 @@ record SparkInputs(SparkSession spark, Duck duck, Log log) {
         } catch (PystepException e) {
             throw TaskFailure.of(e, log);
         } catch (IOException e) {
-            throw TaskFailure.of(Source.unreadable(file.getName(), Duck.explain(e), e), log);
+            throw TaskFailure.of(IoErrors.unreadable(file.getName(), IoErrors.explain(e), e), log);
         }
     }
 }

@@ -3,11 +3,10 @@ package dev.pystep.spark.pipeline;
 import dev.pystep.PystepException;
 import dev.pystep.internal.TempFolder;
 import dev.pystep.internal.worker.Worker;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Format;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.Sink;
-import dev.pystep.pipeline.files.Staging;
+import dev.pystep.io.Format;
+import dev.pystep.io.IoErrors;
+import dev.pystep.io.Place;
+import dev.pystep.io.storage.Staging;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -91,7 +90,8 @@ final class SparkOutputs implements AutoCloseable {
             part = Folders.isHidden(file.getPath()) ? part : file;
         }
         if (Stream.of(old, part)
-                .anyMatch(each -> each != null && !each.getPermission().getUserAction().implies(FsAction.WRITE))) {
+                .anyMatch(each ->
+                        each != null && !each.getPermission().getUserAction().implies(FsAction.WRITE))) {
             throw new IOException("it is read-only");
         }
         return part == null ? null : part.getPath();
@@ -163,7 +163,7 @@ final class SparkOutputs implements AutoCloseable {
                 Path oldPart = requireReplaceable(output.system, output.target);
                 PartAttributes.copy(output.system, output.target, oldPart, output.fresh());
             } catch (IOException e) {
-                throw Sink.unwritable(output.place, Duck.explain(e), e);
+                throw IoErrors.unwritable(output.place.label(), IoErrors.explain(e), e);
             }
         }
         Deque<Staged> begun = new ArrayDeque<>();

@@ -3,14 +3,17 @@ package dev.pystep.spark.pipeline;
 import dev.pystep.PystepException;
 import dev.pystep.PythonRuntime;
 import dev.pystep.internal.TempFolder;
+import dev.pystep.io.IoErrors;
+import dev.pystep.io.Place;
+import dev.pystep.io.RowStream;
+import dev.pystep.io.Scratch;
+import dev.pystep.io.duckdb.Duck;
+import dev.pystep.io.formats.Formats;
+import dev.pystep.io.storage.Staging;
+import dev.pystep.io.storage.Urls;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.RunListener;
 import dev.pystep.pipeline.Secrets;
-import dev.pystep.pipeline.files.Duck;
-import dev.pystep.pipeline.files.Place;
-import dev.pystep.pipeline.files.Sink;
-import dev.pystep.pipeline.files.Staging;
-import dev.pystep.pipeline.files.Urls;
 import dev.pystep.spark.internal.Conversions;
 import dev.pystep.spark.internal.Log;
 import dev.pystep.spark.internal.Slot;
@@ -27,7 +30,6 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
-import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -74,7 +76,7 @@ public final class SparkRun implements AutoCloseable {
     /** The runtime serves only for checks, since each step on Spark starts workers of its own. */
     private void execute(PythonRuntime python, Staging.StandardOutput standardOutput) {
         try (BufferAllocator allocator = new RootAllocator();
-                Duck duck = new Duck(folder, allocator);
+                Duck duck = new Duck(new Scratch(folder, allocator));
                 SparkSession spark = start()) {
             run(spark, duck, python, standardOutput);
         } catch (Exception e) {
@@ -170,8 +172,10 @@ public final class SparkRun implements AutoCloseable {
         Schema fields = SparkTypes.toArrow(rows.schema(), "The last step");
         JavaRDD<byte[]> batches = Conversions.bytesOf(rows).persist(StorageLevel.MEMORY_AND_DISK());
         batches.count();
-        try (ArrowReader all = Conversions.reader(batches.toLocalIterator(), fields, duck.allocator())) {
-            Sink.write(all, place, streams.stage(place), duck);
+        BufferAllocator allocator = duck.scratch().allocator();
+        try (RowStream all =
+                RowStream.of(Conversions.reader(batches.toLocalIterator(), fields, allocator), allocator)) {
+            Formats.write(all, place, streams.stage(place), duck.scratch());
         }
     }
 
@@ -184,8 +188,11 @@ public final class SparkRun implements AutoCloseable {
                 .reduce((outer, inner) -> inner)
                 .orElse(failure);
         Throwable last = causes.get(causes.size() - 1);
-        String message =
-                Stream.of(told, last).distinct().map(Duck::explain).distinct().collect(Collectors.joining(": "));
+        String message = Stream.of(told, last)
+                .distinct()
+                .map(IoErrors::explain)
+                .distinct()
+                .collect(Collectors.joining(": "));
         if (last instanceof SparkThrowable raised && "USER_RAISED_EXCEPTION".equals(raised.getCondition())) {
             return new PystepException(
                     PystepException.Code.DATA,

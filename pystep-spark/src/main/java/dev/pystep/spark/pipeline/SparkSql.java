@@ -1,9 +1,9 @@
 package dev.pystep.spark.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.pipeline.files.Sql;
-import dev.pystep.pipeline.files.SqlDialect;
-import dev.pystep.pipeline.files.SqlText;
+import dev.pystep.io.sql.Sql;
+import dev.pystep.io.sql.SqlDialect;
+import dev.pystep.io.sql.SqlText;
 import dev.pystep.spark.internal.Job;
 import java.math.BigDecimal;
 import java.math.BigInteger;

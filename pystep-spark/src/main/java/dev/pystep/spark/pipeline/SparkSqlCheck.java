@@ -1,7 +1,7 @@
 package dev.pystep.spark.pipeline;
 
+import dev.pystep.io.sql.Sql;
 import dev.pystep.pipeline.SqlCheck;
-import dev.pystep.pipeline.files.Sql;
 import dev.pystep.spark.internal.SparkTypes;
 import java.util.LinkedHashMap;
 import java.util.List;

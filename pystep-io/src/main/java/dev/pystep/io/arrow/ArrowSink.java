@@ -1,0 +1,56 @@
+package dev.pystep.io.arrow;
+
+import dev.pystep.internal.columns.Vectors;
+import dev.pystep.io.Layouts;
+import dev.pystep.io.Rows;
+import dev.pystep.io.Sink;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Set;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.ipc.ArrowFileWriter;
+import org.apache.arrow.vector.ipc.ArrowStreamWriter;
+import org.apache.arrow.vector.ipc.ArrowWriter;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** Writes an Arrow IPC file, or a stream if the output's name ends in ".arrows". */
+public final class ArrowSink implements Sink {
+    private final BufferAllocator allocator;
+    private final FileChannel channel;
+    private final VectorSchemaRoot root;
+    private final ArrowWriter writer;
+
+    public ArrowSink(Rows rows, Path file, BufferAllocator allocator) throws IOException {
+        this.allocator = allocator;
+        channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        root = VectorSchemaRoot.create(
+                new Schema(ArrowSchemas.withSmallOffsets(rows.schema().getFields())), allocator);
+        writer = rows.label().endsWith(".arrows")
+                ? new ArrowStreamWriter(root, null, channel)
+                : new ArrowFileWriter(root, null, channel);
+    }
+
+    @Override
+    public void write(VectorSchemaRoot batch) throws IOException {
+        try (batch;
+                VectorSchemaRoot small = Layouts.as(root.getSchema(), batch, allocator)) {
+            Vectors.share(small, root);
+        }
+        writer.writeBatch();
+        root.clear();
+    }
+
+    @Override
+    public void finish(Set<String> unchanged) throws IOException {
+        writer.end();
+    }
+
+    @Override
+    public void close() throws IOException {
+        root.close();
+        channel.close();
+    }
+}

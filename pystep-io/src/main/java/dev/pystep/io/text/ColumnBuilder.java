@@ -1,0 +1,261 @@
+package dev.pystep.io.text;
+
+import dev.pystep.internal.columns.ObjectWriter;
+import dev.pystep.internal.columns.Parts;
+import dev.pystep.internal.columns.VectorReader;
+import dev.pystep.internal.columns.Vectors;
+import dev.pystep.internal.types.Layout;
+import dev.pystep.io.Source;
+import dev.pystep.io.Sources;
+import dev.pystep.io.Split;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.VariableWidthFieldVector;
+import org.apache.arrow.vector.types.pojo.Schema;
+
+/** Gathers the cells of one column as a vector. The usual forms of the usual types never become objects. */
+public final class ColumnBuilder {
+    private static final double[] TENS = {
+        1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15
+    };
+
+    private enum Way {
+        TEXT,
+        INTEGER,
+        DOUBLE,
+        BOOLEAN,
+        DATE,
+        TIMESTAMP,
+        OTHER
+    }
+
+    private final CellType cells;
+    private final Layout layout;
+    private final Way way;
+    private final DateTimeParser parser = new DateTimeParser();
+    private final byte[] validity;
+    private final ByteBuffer values;
+    private byte[] text = new byte[256];
+    private int length;
+    private int rows;
+    private boolean anyNull;
+
+    public ColumnBuilder(CellType cells, int capacity) {
+        this.cells = cells;
+        layout = cells.type.layout();
+        way = switch (cells.type.name()) {
+            case "string", "binary" -> Way.TEXT;
+            case "integer" -> Way.INTEGER;
+            case "double" -> Way.DOUBLE;
+            case "boolean" -> Way.BOOLEAN;
+            case "date" -> cells.format == null ? Way.DATE : Way.OTHER;
+            case "timestamp", "timestamptz" -> cells.format == null ? Way.TIMESTAMP : Way.OTHER;
+            default -> Way.OTHER;
+        };
+        validity = new byte[capacity / 8 + 1];
+        values = Parts.allocate(Math.max(layout.width(), Integer.BYTES) * (capacity + 1));
+    }
+
+    /** The same rows, with these fields of text read as their types. */
+    public static Source retyped(Source texts, Map<String, CellType> types) {
+        if (types.isEmpty()) {
+            return texts;
+        }
+        Schema typed = new Schema(texts.schema().getFields().stream()
+                .map(field -> types.containsKey(field.getName())
+                        ? types.get(field.getName()).field()
+                        : field)
+                .toList());
+        Source shape = Sources.empty(texts.label(), typed);
+        List<Split> splits = texts.splits().stream()
+                .<Split>map(split -> (projection, allocator) -> split.read(projection, allocator)
+                        .mapped(batch -> Vectors.build(
+                                projection.schemaOf(shape), batch.getRowCount(), allocator, (i, target) -> {
+                                    CellType type = types.get(target.getName());
+                                    if (type == null) {
+                                        Vectors.share(batch.getVector(i), target);
+                                    } else {
+                                        convert(batch.getVector(i), type, target);
+                                    }
+                                })))
+                .toList();
+        return Sources.of(texts.label(), typed, texts.rows(), List.of(), splits);
+    }
+
+    /** From a vector of text or bytes whose values all fit. */
+    private static void convert(FieldVector texts, CellType type, FieldVector target) {
+        ColumnBuilder builder = new ColumnBuilder(type, texts.getValueCount());
+        for (int at = 0; at < texts.getValueCount(); at++) {
+            byte[] cell = ((VariableWidthFieldVector) texts).get(at);
+            if (cell == null) {
+                builder.addNull();
+            } else {
+                builder.add(cell, 0, cell.length);
+            }
+        }
+        builder.moveTo(target);
+    }
+
+    /** Makes room for so many bytes of text at once. */
+    public void reserveText(int bytes) {
+        text = Arrays.copyOf(text, Math.max(text.length, bytes));
+    }
+
+    /** Whether the cell that was added last has the value of this row, in a vector of the same type. */
+    public boolean endsWith(ValueWriter others, int row) {
+        int last = rows - 1;
+        boolean isNull = (validity[last >> 3] & (1 << (last & 7))) == 0;
+        if (isNull || others.isNull(row)) {
+            return isNull == others.isNull(row);
+        }
+        int width = layout.width();
+        return switch (layout.form()) {
+            case BITS -> Parts.bit(values, last) == Parts.bit(others.values(), row);
+            case BYTES ->
+                Arrays.equals(
+                        text,
+                        values.getInt(Integer.BYTES * last),
+                        length,
+                        others.bytes(),
+                        others.offset(row),
+                        others.offset(row + 1));
+            default ->
+                width == Long.BYTES
+                        ? values.getLong(width * last) == others.integer(row)
+                        : values.slice(width * last, width)
+                                .equals(others.values().slice(width * row, width));
+        };
+    }
+
+    public void addNull() {
+        anyNull = true;
+        end();
+    }
+
+    /** Throws {@link IllegalArgumentException} if the cell does not fit. */
+    public void add(byte[] bytes, int from, int to) {
+        boolean added =
+                switch (way) {
+                    case TEXT -> addText(bytes, from, to);
+                    case INTEGER, DOUBLE -> addNumber(bytes, from, to);
+                    case BOOLEAN -> addTruth(CellType.truth(bytes, from, to));
+                    case DATE, TIMESTAMP -> addTime(bytes, from, to);
+                    case OTHER -> false;
+                };
+        if (added || addSlowly(bytes, from, to)) {
+            validity[rows >> 3] = (byte) (validity[rows >> 3] | 1 << (rows & 7));
+            end();
+        } else {
+            addNull();
+        }
+    }
+
+    private void end() {
+        rows++;
+        if (layout.form() == Layout.Form.BYTES) {
+            values.putInt(Integer.BYTES * rows, length);
+        }
+    }
+
+    private boolean addText(byte[] bytes, int from, int to) {
+        if (to - from > text.length - length) {
+            text = Arrays.copyOf(text, Math.max(2 * text.length, length + to - from));
+        }
+        System.arraycopy(bytes, from, text, length, to - from);
+        length += to - from;
+        return true;
+    }
+
+    private boolean addNumber(byte[] bytes, int from, int to) {
+        boolean negative = from < to && bytes[from] == '-';
+        int start = negative ? from + 1 : from;
+        long digits = 0;
+        int point = -1;
+        for (int at = start; at < to; at++) {
+            int digit = bytes[at] - '0';
+            if (digit >= 0 && digit <= 9) {
+                digits = 10 * digits + digit;
+            } else if (bytes[at] == cells.mark && point < 0 && way == Way.DOUBLE && at + 1 < to) {
+                point = at;
+            } else {
+                return false;
+            }
+        }
+        if (start == to || to - start > (way == Way.INTEGER ? 18 : NumberShape.SAFE_DIGITS)) {
+            return false;
+        }
+        if (way == Way.INTEGER) {
+            values.putLong(Long.BYTES * rows, negative ? -digits : digits);
+        } else {
+            // Both are exact as doubles, so their quotient is the nearest one.
+            double value = digits / TENS[point < 0 ? 0 : to - point - 1];
+            values.putDouble(Double.BYTES * rows, negative ? -value : value);
+        }
+        return true;
+    }
+
+    private boolean addTruth(int truth) {
+        values.put(rows >> 3, (byte) (values.get(rows >> 3) | Math.max(truth, 0) << (rows & 7)));
+        return truth >= 0;
+    }
+
+    private boolean addTime(byte[] bytes, int from, int to) {
+        boolean dayFirst = cells.order == CellType.Order.DAY_FIRST;
+        if (!parser.read(bytes, from, to) || parser.mark == 0 || !parser.exists(dayFirst) || parser.nanoDigits > 6) {
+            return false;
+        }
+        if (way == Way.DATE) {
+            values.putInt(Integer.BYTES * rows, (int) parser.epochDay(dayFirst));
+        } else {
+            long seconds = 86_400 * parser.epochDay(dayFirst)
+                    - (parser.offset == DateTimeParser.NO_OFFSET ? 0 : parser.offset);
+            values.putLong(Long.BYTES * rows, 1_000_000 * seconds + parser.nanoOfDay() / 1000);
+        }
+        return true;
+    }
+
+    /** False for a null. */
+    private boolean addSlowly(byte[] bytes, int from, int to) {
+        Object value = cells.valueOf(new String(bytes, from, to - from, StandardCharsets.UTF_8));
+        if (value == null) {
+            return false;
+        }
+        if (layout.form() == Layout.Form.BYTES) {
+            return addText(bytes, from, to);
+        }
+        if (value instanceof Boolean truth) {
+            return addTruth(truth ? 1 : 0);
+        }
+        List<ByteBuffer> parts = new ArrayList<>();
+        ObjectWriter.write(Collections.singletonList(value), cells.type, parts);
+        values.put(layout.width() * rows, parts.get(1), 0, layout.width());
+        return true;
+    }
+
+    /** Fills the vector, and starts afresh. */
+    public void moveTo(FieldVector target) {
+        int bitmap = (rows + 7) / 8;
+        int size =
+                switch (layout.form()) {
+                    case BITS -> bitmap;
+                    case BYTES -> Integer.BYTES * (rows + 1);
+                    default -> layout.width() * rows;
+                };
+        List<ByteBuffer> parts = List.of(
+                anyNull ? ByteBuffer.wrap(validity, 0, bitmap) : Parts.EMPTY,
+                values.slice(0, size).order(ByteOrder.LITTLE_ENDIAN),
+                ByteBuffer.wrap(text, 0, length));
+        VectorReader.read(parts.iterator(), cells.type, rows, Integer.MAX_VALUE, target);
+        Arrays.fill(validity, (byte) 0);
+        Arrays.fill(values.array(), values.arrayOffset(), values.arrayOffset() + size, (byte) 0);
+        length = rows = 0;
+        anyNull = false;
+    }
+}

@@ -1,0 +1,52 @@
+package dev.pystep.io.text;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import dev.pystep.internal.types.Fields;
+
+/** JSON within text of any format. */
+public final class JsonText {
+    public static final JsonFactory FACTORY = JsonFactory.builder()
+            .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+            // Python's json module writes these.
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxStringLength(Texts.MAX_VALUE_BYTES)
+                    .maxNestingDepth(Fields.MAX_DEPTH + 1)
+                    .build())
+            .build();
+
+    private JsonText() {}
+
+    /** Quotes UTF-8 without decoding it. */
+    public static void putString(byte[] text, int from, int to, ByteBuilder out) {
+        out.put('"');
+        int plain = from;
+        for (int at = from; at < to; at++) {
+            byte next = text[at];
+            if (next == '"' || next == '\\' || (next >= 0 && next < ' ')) {
+                out.put(text, plain, at);
+                int known = "\"\\\n\r\t\b\f".indexOf(next);
+                out.put(known < 0 ? String.format("\\u%04x", next) : "\\" + "\"\\nrtbf".charAt(known));
+                plain = at + 1;
+            }
+        }
+        out.put(text, plain, to);
+        out.put('"');
+    }
+
+    /** Copies valid JSON. A line break cannot stand within its strings, so each one may go, with the indentation after it. */
+    public static void putOnOneLine(byte[] json, int from, int to, ByteBuilder out) {
+        int plain = from;
+        for (int at = from; at < to; at++) {
+            boolean isIndentation = at == plain && at > from && (json[at] == ' ' || json[at] == '\t');
+            if (json[at] == '\n' || json[at] == '\r' || isIndentation) {
+                out.put(json, plain, at);
+                plain = at + 1;
+            }
+        }
+        out.put(json, plain, to);
+    }
+}

@@ -1,0 +1,55 @@
+package dev.pystep.io.text;
+
+import dev.pystep.io.Scratch;
+import dev.pystep.io.storage.InputFile;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.commons.io.input.BOMInputStream;
+
+/**
+ * A text file in UTF-8 that several threads can read, each from a position of its own.
+ *
+ * @param start where the text begins, after any byte-order mark
+ * @param savedAs the encoding of the user's file
+ */
+public record TextFile(String label, Path path, long start, long size, Charset savedAs, boolean hasBom) {
+    /** A test may set this property, to have even a small file read in many splits. */
+    private static final String SPLIT_BYTES = "pystep.split.bytes";
+
+    /** A file that is compressed, or in another encoding, is first copied as plain UTF-8. */
+    public static TextFile of(InputFile file, Scratch scratch) throws IOException {
+        try (InputStream bytes = file.bytes()) {
+            BOMInputStream marked = Texts.marked(bytes);
+            Charset charset = Texts.charsetOf(marked, file.place().options().encoding());
+            boolean isPlain = charset.equals(StandardCharsets.UTF_8) && !file.isCompressed();
+            Path path = isPlain ? file.path() : scratch.newFile();
+            if (!isPlain) {
+                Files.copy(Texts.asUtf8(marked, charset), path);
+            }
+            long start = isPlain && marked.hasBOM() ? marked.getBOM().length() : 0;
+            return new TextFile(file.label(), path, start, Files.size(path), charset, marked.hasBOM());
+        }
+    }
+
+    /** About how many bytes make a split. */
+    public static int splitBytes() {
+        return Integer.getInteger(SPLIT_BYTES, 2 << 20);
+    }
+
+    /** The caller closes the stream. */
+    public InputStream open(long position) throws IOException {
+        FileInputStream text = new FileInputStream(path.toFile());
+        text.skipNBytes(position);
+        return text;
+    }
+
+    /** For one thread. */
+    public Texts checker() {
+        return new Texts(!savedAs.equals(StandardCharsets.UTF_8));
+    }
+}
