@@ -20,6 +20,7 @@
 
   <modules>
     <module>pystep-core</module>
+    <module>pystep-io</module>
     <module>pystep-pipeline</module>
     <module>pystep-spark</module>
     <module>pystep-server</module>
