@@ -104,7 +104,8 @@ final class OutputSchema {
                     children.get(1).getFieldType(),
                     children.get(1).getChildren());
         }
-        boolean isView = field.getType() instanceof ArrowType.ListView;
+        boolean isView =
+                field.getType() instanceof ArrowType.ListView || field.getType() instanceof ArrowType.LargeListView;
         return ArrowTypes.with(
                 field, isView ? ArrowType.List.INSTANCE : field.getType(), field.getMetadata(), children);
     }

@@ -8,7 +8,6 @@ import java.util.Set;
 import org.apache.arrow.vector.ExtensionTypeVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.NullVector;
-import org.apache.arrow.vector.complex.BaseListVector;
 import org.apache.arrow.vector.complex.RunEndEncodedVector;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 
@@ -113,14 +112,14 @@ final class Shredder {
 
     /** Replaces each entry by one for each element of its list. */
     private void expand(Node list, Column column, FieldVector vector) throws ParquetException {
-        BaseListVector lists = (BaseListVector) vector;
+        ListBounds lists = new ListBounds(vector);
         boolean hasKeys = vector.getField().getType() instanceof ArrowType.Map
                 && column.index() == list.column().index();
         ColumnData next = spareEntries.reset(column);
         for (int i = 0; i < entries.count; i++) {
             int slot = slots[i];
-            int start = slot == ENDED ? 0 : lists.getElementStartIndex(slot);
-            int length = slot == ENDED ? 0 : lists.getElementEndIndex(slot) - start;
+            int start = slot == ENDED ? 0 : lists.start(slot);
+            int length = slot == ENDED ? 0 : lists.length(slot);
             if (hasKeys && length > 1) {
                 checkKeys(
                         vector.getChildrenFromFields()
