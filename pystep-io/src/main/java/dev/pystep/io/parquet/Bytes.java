@@ -8,8 +8,8 @@ import java.util.Arrays;
 
 /** A growing array of bytes, and little-endian access to any array. */
 final class Bytes {
-    /** Arrays have this many spare bytes at the end, so that a loop may always read or write a whole word. */
-    static final int PADDING = 16;
+    /** Arrays have this many spare bytes at the end, so that a loop may read or write that many at once wherever a value starts. */
+    static final int PADDING = 32;
 
     private static final VarHandle INTS = MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
@@ -53,6 +53,10 @@ final class Bytes {
 
     /** Makes room for so many further bytes, and returns the array. */
     byte[] reserve(long more) {
+        if (size == 0 && more + PADDING > array.length) {
+            // Pages of one column are of much the same size, so doubling would only waste memory.
+            array = new byte[Math.toIntExact(more + PADDING + Math.min(more / 4, 1 << 20))];
+        }
         array = grown(array, size + more);
         return array;
     }

@@ -15,8 +15,11 @@ final class ChunkWriter {
     private static final int PAGE_BYTES = 256 << 10;
     private static final int PAGE_ENTRIES = 32_768;
 
-    /** After so many values, their repeats tell roughly how many distinct values the column has. */
-    private static final int SAMPLE = 2048;
+    /** After so many runs of equal values, their repeats tell roughly how many distinct values the column has. */
+    private static final int SAMPLE_RUNS = 2048;
+
+    /** If that many values have fewer runs, a dictionary pays in any case. */
+    private static final int SAMPLE_VALUES = 8 * SAMPLE_RUNS;
 
     private static final long MOST_EXPECTED_DISTINCT = 32_768;
 
@@ -43,6 +46,8 @@ final class ChunkWriter {
     private final boolean hasCategories;
     private boolean usesDictionary;
     private long indexedValues;
+    private boolean isSampling = true;
+    private long runs;
     private long nulls;
 
     /** If there are categories, the dictionary starts with all of them in their order, which is what pandas reads them from. */
@@ -89,12 +94,12 @@ final class ChunkWriter {
         page.takeLevels(entries, end);
         buffers.indexes = Bytes.grown(buffers.indexes, page.valueCount);
         dictionary.lookUp(entries, from, entries.valuePosition, buffers.indexes, at);
-        boolean wasSampled = indexedValues >= SAMPLE;
+
         indexedValues += page.valueCount - at;
         int bytes = dictionary.values.size();
         boolean tooLarge = dictionary.values.count > 1
                 && (bytes > MOST_DICTIONARY_BYTES || (bytes > SMALL_DICTIONARY_BYTES && !pays()));
-        boolean tooMany = !wasSampled && indexedValues >= SAMPLE && expectsTooMany();
+        boolean tooMany = isSampling && expectsTooMany(at, page.valueCount);
         if ((!hasCategories && (tooLarge || tooMany)) || pages.waitingBytes() > MOST_DICTIONARY_BYTES) {
             endDictionary(false);
         } else if (page.count >= PAGE_ENTRIES) {
@@ -106,10 +111,21 @@ final class ChunkWriter {
         return indexedValues >= 2L * dictionary.values.count;
     }
 
-    /** Among n values that are drawn at random from N, about n * n / 2N are repeats. */
-    private boolean expectsTooMany() {
-        long repeats = indexedValues - dictionary.values.count;
-        return !pays() && 2 * MOST_EXPECTED_DISTINCT * repeats < indexedValues * indexedValues;
+    /** Adds indexes to the sample. Runs are counted and not values, since the codec shrinks neighbouring repeats more cheaply. */
+    private boolean expectsTooMany(int from, int to) {
+        runs += countRuns(buffers.indexes, from, to);
+        isSampling = runs < SAMPLE_RUNS && indexedValues < SAMPLE_VALUES;
+        // Among n values that are drawn at random from N, about n * n / 2N are repeats.
+        long repeats = runs - dictionary.values.count;
+        return runs >= SAMPLE_RUNS && 2 * MOST_EXPECTED_DISTINCT * repeats < runs * runs;
+    }
+
+    private static int countRuns(int[] indexes, int from, int to) {
+        int count = 0;
+        for (int i = from; i < to; i++) {
+            count += i == 0 ? 1 : -(indexes[i] ^ indexes[i - 1]) >>> 31;
+        }
+        return count;
     }
 
     private void endDictionary(boolean isWanted) throws IOException {

@@ -38,6 +38,7 @@ final class ColumnReader {
     private final ColumnData window;
     private @Nullable Values dictionary;
     private @Nullable DataPage page;
+    private int windowSize = ColumnData.WINDOW;
 
     /** How many rows have started in the entries up to the window's end. */
     private long rowsDecoded;
@@ -49,6 +50,11 @@ final class ColumnReader {
         index = field.firstColumn() + column.index();
         pages = new PageReader(channel, group.chunk(index), group.file.dataEnd, buffers.stored);
         window = buffers.window.reset(column);
+    }
+
+    /** Decodes fewer entries at a time, which saves memory where thousands of columns are read side by side. */
+    void limitWindow(int entries) {
+        windowSize = entries;
     }
 
     Column column() {
@@ -157,7 +163,7 @@ final class ColumnReader {
             if (page == null) {
                 return false;
             }
-            page.read(window);
+            page.read(window, windowSize);
             ParquetException.check(rowsDecoded > 0 || window.startsRow(0), "a column starts in the middle of a row");
             if (isNew && rowsDecoded >= FIRST_MARKED_ROW && window.startsRow(0)) {
                 group.mark(index, rowsDecoded, pages.current());

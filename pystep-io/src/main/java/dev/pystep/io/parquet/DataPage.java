@@ -78,9 +78,9 @@ final class DataPage {
         return left;
     }
 
-    /** Replaces the window's entries by the next ones. */
-    void read(ColumnData window) throws ParquetException {
-        int count = Math.min(left, ValueDecoder.windowFor(encoding, body.end));
+    /** Replaces the window's entries by the next ones, of which it takes at most so many. */
+    void read(ColumnData window, int most) throws ParquetException {
+        int count = Math.min(Math.min(left, most), ValueDecoder.windowFor(encoding, body.end));
         left -= count;
         window.clear().reserve(count);
         window.count = count;

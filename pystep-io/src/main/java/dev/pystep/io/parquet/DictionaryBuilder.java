@@ -73,7 +73,7 @@ final class DictionaryBuilder {
         int length = given.end(id) - start;
         boolean isExact = length < Long.BYTES || values.width == Long.BYTES;
         long key = length < Long.BYTES
-                ? (Bytes.getLong(data, start) & ((1L << 8 * length) - 1)) | (long) length << 56
+                ? (Bytes.getLong(data, start) & ((1L << (8 * length)) - 1)) | (long) length << 56
                 : isExact ? Bytes.getLong(data, start) : hash(data, start, length);
         int slot = slotOf(key);
         for (int found; (found = table[slot] - 1) >= 0; slot = (slot + 1) & (capacity - 1)) {
@@ -111,7 +111,7 @@ final class DictionaryBuilder {
     }
 
     private int slotOf(long key) {
-        return (int) ((key ^ key >>> 32) * SPREAD >>> Long.numberOfLeadingZeros(capacity - 1L));
+        return (int) (((key ^ (key >>> 32)) * SPREAD) >>> Long.numberOfLeadingZeros(capacity - 1L));
     }
 
     private void resize(int newCapacity) {

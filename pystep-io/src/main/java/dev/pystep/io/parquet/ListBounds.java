@@ -25,6 +25,10 @@ final class ListBounds {
         width = !isView ? Layout.of(type).width() : type instanceof ArrowType.ListView ? Integer.BYTES : Long.BYTES;
     }
 
+    boolean areInOrder() {
+        return sizes == null;
+    }
+
     int start(int slot) {
         return Math.toIntExact(offsets == null ? (long) slot * width : Vectors.offset(offsets, width, slot));
     }

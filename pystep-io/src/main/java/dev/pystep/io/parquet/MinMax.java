@@ -122,7 +122,7 @@ final class MinMax {
         long word = Long.reverseBytes(Bytes.getLong(values.data, start));
         return order == Order.DECIMAL
                 ? 0
-                : (length < Long.BYTES ? word & ~(-1L >>> 8 * length) : word) ^ Long.MIN_VALUE;
+                : (length < Long.BYTES ? word & ~(-1L >>> (8 * length)) : word) ^ Long.MIN_VALUE;
     }
 
     /** Keeps one byte more than is written, which shows that the value was longer. */

@@ -1,5 +1,6 @@
 package dev.pystep.io.parquet;
 
+import dev.pystep.PystepException;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Projection;
 import dev.pystep.io.Rows;
@@ -74,8 +75,8 @@ public final class ParquetSink implements Sink {
     public void write(VectorSchemaRoot batch) throws IOException {
         try {
             writer.write(batch);
-        } catch (ParquetException e) {
-            throw IoErrors.unwritable(label, IoErrors.explain(e), e);
+        } catch (IOException e) {
+            throw unwritable(e);
         }
     }
 
@@ -95,8 +96,8 @@ public final class ParquetSink implements Sink {
             } else {
                 rewrite(fields, misstored, metadata);
             }
-        } catch (ParquetException e) {
-            throw IoErrors.unwritable(label, IoErrors.explain(e), e);
+        } catch (IOException e) {
+            throw unwritable(e);
         }
     }
 
@@ -149,5 +150,13 @@ public final class ParquetSink implements Sink {
     @Override
     public void close() throws IOException {
         writer.close();
+    }
+
+    /** A run that was cancelled has not failed to write, so its exception stays as it is. */
+    private PystepException unwritable(IOException cause) throws IOException {
+        if (Thread.currentThread().isInterrupted()) {
+            throw cause;
+        }
+        return IoErrors.unwritable(label, IoErrors.explain(cause), cause);
     }
 }

@@ -34,18 +34,32 @@ public final class ParquetSource implements Source {
 
     /** Reads the footers. Messages call a single file by the label, and each of several by its name. */
     public static ParquetSource open(String label, List<Path> files) {
-        List<ParquetFile> all = new ArrayList<>();
-        for (Path file : files) {
-            String name = files.size() == 1 ? label : String.valueOf(file.getFileName());
-            try {
-                all.add(new ParquetFile(name, file));
-            } catch (IOException e) {
-                throw IoErrors.unreadable(name, e);
-            }
-        }
+        List<ParquetFile> all =
+                files.size() == 1 ? List.of(readFooter(label, files.get(0))) : readFooters(label, files);
         // Writers often give a file without rows no useful types, so it has no say unless all are empty.
         List<ParquetFile> filled = all.stream().filter(file -> file.rows > 0).toList();
         return new ParquetSource(label, List.copyOf(files), filled.isEmpty() ? all : filled);
+    }
+
+    private static ParquetFile readFooter(String name, Path file) {
+        try {
+            return new ParquetFile(name, file);
+        } catch (IOException e) {
+            throw IoErrors.unreadable(name, e);
+        }
+    }
+
+    private static List<ParquetFile> readFooters(String label, List<Path> files) {
+        List<ParquetFile> footers = new ArrayList<>();
+        try (OrderedTasks<ParquetFile> tasks = new OrderedTasks<>(footers::add)) {
+            for (Path file : files) {
+                tasks.submit(0, () -> readFooter(String.valueOf(file.getFileName()), file));
+            }
+            tasks.finish();
+            return footers;
+        } catch (IOException e) {
+            throw IoErrors.unreadable(label, e);
+        }
     }
 
     private ParquetSource(String label, List<Path> files, List<ParquetFile> footers) {

@@ -58,7 +58,7 @@ final class RleDecoder {
             return;
         }
         int bytes = (bitWidth + 7) / 8;
-        long value = Bytes.getLong(in.array, in.skip(bytes)) & ((1L << 8 * bytes) - 1);
+        long value = Bytes.getLong(in.array, in.skip(bytes)) & ((1L << (8 * bytes)) - 1);
         ParquetException.check(value < limit, "a level or a dictionary index is out of range");
         packed = false;
         repeated = (int) value;
@@ -80,13 +80,14 @@ final class RleDecoder {
         int mask = (int) ((1L << width) - 1);
         int highest = limit - 1;
         int signs = 0;
-        long at = bit;
+        int start = (int) (bit >>> 3);
+        int at = (int) bit & 7;
         for (int i = from; i < to; i++, at += width) {
-            int value = (int) (Bytes.getLong(bytes, (int) (at >>> 3)) >>> (at & 7)) & mask;
+            int value = (int) (Bytes.getLong(bytes, start + (at >>> 3)) >>> (at & 7)) & mask;
             target[i] = value;
             signs |= value | (highest - value);
         }
-        bit = at;
+        bit = 8L * start + at;
         return signs >= 0;
     }
 }

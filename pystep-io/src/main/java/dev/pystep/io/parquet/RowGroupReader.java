@@ -62,6 +62,13 @@ final class RowGroupReader implements Batches {
             }
         }
         bytesPerColumn = MOST_BYTES / Math.max(1, unbounded);
+        for (ColumnReader reader : readers) {
+            reader.limitWindow(batchRows());
+        }
+    }
+
+    private int batchRows() {
+        return Math.max(1, Batches.rowsFor(readers.size()));
     }
 
     /** Whether the number of rows in a batch is enough to keep this column's part of it small. */
@@ -106,7 +113,7 @@ final class RowGroupReader implements Batches {
 
     /** Returns how many rows every column has ready. A column of large values may have fewer than the others. */
     private int readRows() {
-        int rows = (int) Math.min(group.rows - row, Batches.rowsFor(readers.size()));
+        int rows = (int) Math.min(group.rows - row, batchRows());
         for (int i = 0; i < readers.size(); i++) {
             ColumnReader reader = readers.get(i);
             rows = reader.copyRows(buffers.rows.get(i), rows, isSmall(reader.column()) ? MOST_BYTES : bytesPerColumn);
@@ -131,10 +138,7 @@ final class RowGroupReader implements Batches {
     private void numberRows(int rows, FieldVector target) {
         long[] numbers = buffers.numbers.length < rows ? new long[rows] : buffers.numbers;
         buffers.numbers = numbers;
-        long first = group.firstRow + row;
-        for (int i = 0; i < rows; i++) {
-            numbers[i] = first + i;
-        }
+        Slice.count(numbers, group.firstRow + row, rows);
         try (ArrowBuf data = allocator.buffer((long) Long.BYTES * rows)) {
             Vectors.view(data).asLongBuffer().put(numbers, 0, rows);
             target.loadFieldBuffers(new ArrowFieldNode(rows, 0), List.of(allocator.getEmpty(), data));

@@ -26,6 +26,7 @@ final class Shredder {
     private int[] slots = {};
 
     private int[] spareSlots = {};
+    private boolean ascending;
 
     /** The result is valid until the next call. */
     ColumnData shred(Node root, Column column, FieldVector top, int from, int rows) throws ParquetException {
@@ -43,12 +44,13 @@ final class Shredder {
         if (entries.valueCount < entries.count) {
             removeEnded();
         }
-        values.read(vector, node, slots, entries);
+        values.read(vector, node, slots, ascending, entries);
         return entries;
     }
 
     private void start(Column column, int from, int rows) {
         entries.reset(column).reserve(rows);
+        ascending = true;
         entries.count = rows;
         entries.valueCount = rows;
         Arrays.fill(entries.definitions, 0, rows, column.maxDefinition());
@@ -56,9 +58,12 @@ final class Shredder {
             Arrays.fill(entries.repetitions, 0, rows, 0);
         }
         slots = Bytes.grown(slots, rows);
-        int[] numbered = slots;
-        for (int i = 0; i < rows; i++) {
-            numbered[i] = from + i;
+        number(slots, from, rows);
+    }
+
+    private static void number(int[] slots, int first, int count) {
+        for (int i = 0; i < count; i++) {
+            slots[i] = first + i;
         }
     }
 
@@ -73,6 +78,8 @@ final class Shredder {
         for (int i = 0; i < entries.count; i++) {
             slots[i] = slots[i] == ENDED ? ENDED : runs.getPhysicalIndex(slots[i]);
         }
+        // A run of lists gives the same elements several times.
+        ascending = false;
         return decoded(runs.getValuesVector());
     }
 
@@ -113,6 +120,7 @@ final class Shredder {
     /** Replaces each entry by one for each element of its list. */
     private void expand(Node list, Column column, FieldVector vector) throws ParquetException {
         ListBounds lists = new ListBounds(vector);
+        ascending &= lists.areInOrder();
         boolean hasKeys = vector.getField().getType() instanceof ArrowType.Map
                 && column.index() == list.column().index();
         ColumnData next = spareEntries.reset(column);

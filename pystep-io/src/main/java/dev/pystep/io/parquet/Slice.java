@@ -43,9 +43,14 @@ record Slice(
             return rowNumbers;
         }
         long[] numbers = new long[rows];
-        for (int i = 0; i < rows; i++) {
-            numbers[i] = firstRow + i;
-        }
+        count(numbers, firstRow, rows);
         return numbers;
+    }
+
+    /** Fills the start of the array with consecutive row numbers. */
+    static void count(long[] numbers, long first, int rows) {
+        for (int i = 0; i < rows; i++) {
+            numbers[i] = first + i;
+        }
     }
 }

@@ -125,9 +125,10 @@ final class Values {
     byte[] packBits(byte[] booleans, int booleanCount) {
         byte[] bits = allocate(1, (booleanCount + 7) / 8);
         for (int at = 0; at < booleanCount; at += Byte.SIZE) {
-            long flags = Bytes.getLong(booleans, at) & (0x0101010101010101L >>> 8 * Math.max(0, at + 8 - booleanCount));
+            long flags =
+                    Bytes.getLong(booleans, at) & (0x0101010101010101L >>> (8 * Math.max(0, at + 8 - booleanCount)));
             // The product has the lowest bit of each byte side by side in its highest byte.
-            bits[at >>> 3] = (byte) (flags * 0x0102040810204080L >>> 56);
+            bits[at >>> 3] = (byte) ((flags * 0x0102040810204080L) >>> 56);
         }
         return bits;
     }
@@ -219,7 +220,9 @@ final class Values {
             }
             // Without a prefix, the value overwrites this.
             Bytes.putInt(target, at, length);
-            System.arraycopy(bytes, start, target, at + added, length);
+            // Copying the same number of bytes for all short values spares the processor a mispredicted branch for
+            // each.
+            System.arraycopy(bytes, start, target, at + added, Math.max(length, Bytes.PADDING));
             at += added + length;
             ends[++n] = at;
         }

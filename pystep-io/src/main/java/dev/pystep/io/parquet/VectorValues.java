@@ -12,8 +12,13 @@ final class VectorValues {
     private final Values dense = new Values();
     private final Values converted = new Values();
 
-    /** Sets the entries' values to those in these slots, one for each entry that has a value. The slots become their ids. */
-    void read(FieldVector vector, Node leaf, int[] slots, ColumnData entries) throws ParquetException {
+    /**
+     * Sets the entries' values to those in these slots, one for each entry that has a value. The slots become their ids.
+     *
+     * @param ascending whether the slots are known to be in order, so that only the span from the first to the last need be copied
+     */
+    void read(FieldVector vector, Node leaf, int[] slots, boolean ascending, ColumnData entries)
+            throws ParquetException {
         int count = entries.valueCount;
         entries.ids = slots;
         entries.hasDictionary = false;
@@ -29,8 +34,11 @@ final class VectorValues {
             entries.values = Values.BOOLEANS;
             return;
         }
-        int first = lowest(slots, count);
-        int span = rebase(slots, count, first);
+        int first = ascending ? slots[0] : 0;
+        int span = ascending ? slots[count - 1] + 1 - first : vector.getValueCount();
+        if (first > 0) {
+            subtract(slots, count, first);
+        }
         if (layout.form() == Layout.Form.BYTES) {
             copyVariable(vector, layout.width(), first, span);
         } else {
@@ -54,22 +62,10 @@ final class VectorValues {
         }
     }
 
-    private static int lowest(int[] slots, int count) {
-        int lowest = Integer.MAX_VALUE;
-        for (int i = 0; i < count; i++) {
-            lowest = Math.min(lowest, slots[i]);
-        }
-        return lowest;
-    }
-
-    /** Counts the slots from the first one, and returns how many slots they span. */
-    private static int rebase(int[] slots, int count, int first) {
-        int highest = 0;
+    private static void subtract(int[] slots, int count, int first) {
         for (int i = 0; i < count; i++) {
             slots[i] -= first;
-            highest = Math.max(highest, slots[i]);
         }
-        return highest + 1;
     }
 
     private void copyVariable(FieldVector vector, int offsetWidth, int first, int span) {

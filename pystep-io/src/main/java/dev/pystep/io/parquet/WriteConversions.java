@@ -82,7 +82,7 @@ final class WriteConversions {
                     case DAY_TIME -> second * NANOS_A_MILLI;
                     case MONTH_DAY_NANO -> Bytes.getLong(values.data, at + 8);
                 };
-        if (nanos % NANOS_A_MILLI != 0 || nanos / NANOS_A_MILLI >>> Integer.SIZE != 0) {
+        if (nanos % NANOS_A_MILLI != 0 || (nanos / NANOS_A_MILLI) >>> Integer.SIZE != 0) {
             throw new ParquetException(
                     "holds an interval whose time is negative, too long or finer than a millisecond. Write Arrow");
         }

@@ -2,11 +2,17 @@ package dev.pystep.io.parquet;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.pystep.io.Projection;
+import dev.pystep.io.Rows;
+import dev.pystep.io.Scan;
+import dev.pystep.io.Sink;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.LongUnaryOperator;
 import java.util.stream.LongStream;
+import org.apache.arrow.vector.VectorSchemaRoot;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -137,5 +143,20 @@ class ParquetLineageTest extends ParquetTestBase {
             assertThatThrownBy(() -> select(open("in.parquet"), new long[] {1, 3, 2}, batchRows, null))
                     .hasMessageContaining("backwards");
         }
+    }
+
+    @Test
+    void untouchedFieldsMayAlsoComeAsRealVectors() throws IOException {
+        python("table = sample(500); pq.write_table(table, 'in.parquet', 200)");
+        ParquetSource source = open("in.parquet");
+        Set<String> untouched = Set.of("n", "text", "points", "map");
+        try (Scan scan = new Scan(source, new Projection(Projection.all(source).fields(), true), allocator);
+                Sink sink = sink(new Rows("out.parquet", source.schema(), List.of(source), untouched, true), null)) {
+            for (VectorSchemaRoot batch; (batch = scan.next()) != null; ) {
+                sink.write(batch);
+            }
+            sink.finish(untouched);
+        }
+        python("same(pq.read_table('out.parquet'), table)");
     }
 }

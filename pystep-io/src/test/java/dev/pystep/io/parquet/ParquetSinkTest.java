@@ -148,4 +148,15 @@ class ParquetSinkTest extends ParquetTestBase {
                 .hasMessageStartingWith("Cannot write out.parquet: ")
                 .hasMessageContaining(message);
     }
+
+    @Test
+    void writesPagesThatHoldOnlyNulls() throws IOException {
+        python("""
+                table = pa.table({'none': pa.nulls(70_000, pa.string()), 'late': [None] * 69_999 + [1.5]})
+                save(table, 'in.arrows')
+                """);
+        write(null);
+        read(open("out.parquet"));
+        python("same(pq.read_table('out.parquet'), table), same(load('read.arrows'), table)");
+    }
 }
