@@ -1,5 +1,6 @@
 """Parquet in and out, with pyarrow as the judge."""
 
+import base64
 import json
 import random
 import uuid
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyarrow.parquet.encryption as encryption
 import pytest
 
 EVERY_VALUE = "def process(row): return {name + '_': value for name, value in row.items()}"
@@ -149,3 +151,33 @@ def test_a_damaged_file_is_an_error_and_not_fewer_rows(run):
     Path("in.parquet").write_bytes(damaged)
     assert b"Cannot read in.parquet" in run(EVERY_VALUE, *FILES, status=1).stderr
     assert not Path("out.parquet").exists()
+
+
+def write_encrypted(path, plain_footer):
+    class Keys(encryption.KmsClient):
+        def wrap_key(self, key, master):
+            return base64.b64encode(key)
+
+    settings = encryption.EncryptionConfiguration(
+        footer_key="footer", column_keys={"column": ["secret"]}, plaintext_footer=plain_footer
+    )
+    properties = encryption.CryptoFactory(lambda _: Keys()).file_encryption_properties(
+        encryption.KmsConnectionConfig(), settings
+    )
+    pq.write_table(pa.table({"n": [1], "secret": ["x"]}), path, encryption_properties=properties)
+
+
+@pytest.mark.parametrize("plain_footer", [True, False])
+def test_encrypted_file_is_refused(run, pipeline, plain_footer):
+    write_encrypted("in.parquet", plain_footer)
+    assert b"it is encrypted" in run("def process(row): return row", *FILES, status=1).stderr
+    query = {"sql": "select n from data"}
+    assert "it is encrypted" in pipeline(query, inputs={"data": "in.parquet"}, status=1).stderr
+    assert not Path("out.parquet").exists()
+
+
+def test_joined_files_are_refused(run):
+    for name, value in {"first": 1, "second": 2}.items():
+        pq.write_table(pa.table({"n": [value]}), name)
+    Path("in.parquet").write_bytes(Path("first").read_bytes() + Path("second").read_bytes())
+    assert b"joined into one" in run(EVERY_VALUE, *FILES, status=1).stderr

@@ -1,9 +1,13 @@
 """`--engine spark`, on the Spark of PySpark's package folder."""
 
+import bz2
 import datetime as dt
+import gzip
 import json
 import random
+import struct
 import subprocess
+import zlib
 from decimal import Decimal
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -12,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import yaml
+from test_parquet import write_encrypted
 
 CONTRACT = Path(__file__).with_name("contract.yaml")
 CLUSTER = "local-cluster[2,1,1024]"
@@ -208,3 +213,54 @@ def test_a_mistake_in_sql_is_found_before_any_call(query, words):
 def test_without_spark_it_says_how_to_get_one(monkeypatch):
     monkeypatch.setenv("SPARK_HOME", "nowhere")
     assert "spark.apache.org" in on_spark(status=2).stderr
+
+
+def hadoop_block(codec):
+    def compress(data):
+        packed = pa.compress(data, codec, asbytes=True)
+        return struct.pack(">II", len(data), len(packed)) + packed
+
+    return compress
+
+
+CODECS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "deflate": zlib.compress,
+    "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
+    "snappy": hadoop_block("snappy"),
+    "lz4": hadoop_block("lz4_raw"),
+}
+
+
+def write_compressed(extensions, cut=0):
+    Path("parts").mkdir()
+    for extension in extensions:
+        compress = CODECS[extension]
+        data = compress(f"a\n{extension}1\n".encode()) + compress(f"{extension}2\n".encode())
+        Path(f"parts/in.csv.{extension}").write_bytes(data[: len(data) - cut])
+    return {"data": {"path": "parts", "format": "csv", "types": {"a": "string"}}}
+
+
+def test_every_stream_is_read_and_a_replaced_folder_keeps_its_modes():
+    Path("out.csv").mkdir(0o750)
+    Path("out.csv/part-00000.csv").touch(0o600)
+    define({"sql": "select * from data", "output": "out.csv"}, inputs=write_compressed(CODECS))
+    on_spark()
+    parts = list(Path("out.csv").glob("part-*"))
+    rows = [row for part in parts for row in part.read_text().split()[1:]]
+    assert sorted(rows) == sorted(f"{extension}{n}" for extension in CODECS for n in (1, 2))
+    assert Path("out.csv").stat().st_mode & 0o777 == 0o750
+    assert {part.stat().st_mode & 0o777 for part in parts} == {0o600}
+
+
+@pytest.mark.parametrize("extension", ["bz2", "deflate", "zst", "snappy"])
+def test_compressed_text_that_was_cut_short_is_an_error(extension):
+    define({"sql": "select * from data"}, inputs=write_compressed([extension], cut=5))
+    assert f"Cannot read in.csv.{extension}" in on_spark(status=1).stderr
+
+
+def test_encrypted_parquet_is_refused():
+    write_encrypted("in.parquet", plain_footer=True)
+    define({"sql": "select * from data"}, inputs={"data": "in.parquet"})
+    assert "it is encrypted" in on_spark(status=2).stderr

@@ -119,7 +119,8 @@ record Report(
         figures.forEach(stats -> steps.add(Figures.of(stats, console.secrets)));
         warnings.stream().map(console.secrets::mask).forEach(report.putArray("warnings")::add);
         try {
-            Staging.write("the report " + file, file, (report.toPrettyString() + "\n").getBytes(StandardCharsets.UTF_8));
+            Staging.write(
+                    "the report " + file, file, (report.toPrettyString() + "\n").getBytes(StandardCharsets.UTF_8));
         } catch (PystepException e) {
             if (error == null) {
                 throw e;

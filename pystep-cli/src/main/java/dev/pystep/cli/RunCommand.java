@@ -2,6 +2,7 @@ package dev.pystep.cli;
 
 import dev.pystep.PystepException;
 import dev.pystep.pipeline.Pipeline;
+import dev.pystep.pipeline.files.Descriptors;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.TextTable;
 import dev.pystep.spark.pipeline.SparkRun;
@@ -63,8 +64,10 @@ final class RunCommand implements Runnable {
         try {
             execute(pipeline, report);
         } catch (RuntimeException e) {
-            report.failed(e);
-            throw e;
+            RuntimeException failure =
+                    e.getCause() instanceof Descriptors.OutputClosed closed ? new ClosedPipe(closed) : e;
+            report.failed(failure);
+            throw failure;
         }
         report.succeeded();
     }

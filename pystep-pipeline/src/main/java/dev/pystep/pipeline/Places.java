@@ -119,7 +119,7 @@ final class Places {
             return null;
         }
         Urls.password(text).ifPresent(secrets::addFromUrl);
-        Matcher archive = Pattern.compile("(?s)((?:zip|jar|tar|tgz|tbz2|gz|bz2):)([^!]+)(.*)")
+        Matcher archive = Pattern.compile("(?s)((?:(?:zip|jar|tar|tgz|tbz2|gz|bz2):)+)([^!]+)(.*)")
                 .matcher(text);
         boolean isPath = archive.matches()
                 && !Urls.isUrl(archive.group(2))

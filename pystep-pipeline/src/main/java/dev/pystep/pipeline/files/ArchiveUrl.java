@@ -57,11 +57,12 @@ record ArchiveUrl(String scheme, String archive, String entry) {
 
     private <T> T readArchive(Urls.Reading<T> reading) throws IOException {
         return Urls.read(archive, bytes -> {
-            try (InputStream plain = switch (scheme) {
-                case "gz", "tgz" -> Decompressor.gzip(bytes);
-                case "bz2", "tbz2" -> Decompressor.bzip2(bytes);
-                default -> bytes;
-            }) {
+            try (InputStream plain =
+                    switch (scheme) {
+                        case "gz", "tgz" -> Decompressor.gzip(bytes);
+                        case "bz2", "tbz2" -> Decompressor.bzip2(bytes);
+                        default -> bytes;
+                    }) {
                 return reading.of(plain);
             }
         });

@@ -79,8 +79,8 @@ final class ArrowInput {
     private static Source openStream(String label, Path file, FileChannel channel, BufferAllocator allocator)
             throws IOException {
         long start = channel.position();
-        Opener opener = each -> new ArrowStreamReader(
-                FileChannel.open(file).position(start), each, CommonsCompressionFactory.INSTANCE);
+        Opener opener = each ->
+                new ArrowStreamReader(FileChannel.open(file).position(start), each, CommonsCompressionFactory.INSTANCE);
         try (ArrowReader reader = opener.open(allocator)) {
             Schema schema = plainSchema(reader);
             long rows = 0;
@@ -92,7 +92,8 @@ final class ArrowInput {
             // The reader takes the end of the file for the end of the stream, even where a batch is missing.
             long marker = reader.bytesRead() - END_OF_STREAM.length;
             if (marker < afterRows || !has(channel, start + marker, END_OF_STREAM)) {
-                throw new IOException("it has no end-of-stream marker, so it was cut short or its writer was not closed");
+                throw new IOException(
+                        "it has no end-of-stream marker, so it was cut short or its writer was not closed");
             }
             channel.position(start + reader.bytesRead());
             return source(label, schema, rows, opener);

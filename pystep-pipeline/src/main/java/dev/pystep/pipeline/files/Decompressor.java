@@ -63,6 +63,8 @@ public final class Decompressor extends InputStream {
     private InputStream openLaterMember() throws IOException {
         try {
             return openMember();
+        } catch (EOFException e) {
+            throw Failures.cutShort();
         } catch (IOException e) {
             throw new IOException("what follows its first compressed data is damaged: " + Duck.explain(e), e);
         }

@@ -26,6 +26,15 @@ public final class Descriptors {
 
     private static volatile List<String> inherited = List.of("0", "1", "2");
 
+    /** Whoever read standard output, which an output named by its path, wants no more. */
+    public static final class OutputClosed extends IOException {
+        private static final long serialVersionUID = 1L;
+
+        OutputClosed(IOException cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
     private Descriptors() {}
 
     /** A program calls this before it opens anything, so that no output can name a file that it opens for itself. */
@@ -43,6 +52,11 @@ public final class Descriptors {
 
     private static boolean isOurs(Path path) {
         return isDescriptor(path) && (path.startsWith(FOLDER) || path.startsWith(Links.follow(Path.of("/proc/self"))));
+    }
+
+    static boolean isStandardOutput(Path path) {
+        Path descriptor = Links.follow(path);
+        return isOurs(descriptor) && descriptor.endsWith("1");
     }
 
     /** Refuses a path that names a descriptor which is not open for writing. */

@@ -76,7 +76,8 @@ public final class FileAttributes {
             }
         } catch (FileSystemException e) {
             throw new IOException(
-                    "it belongs to " + wanted.owner().getName() + ":" + wanted.group().getName()
+                    "it belongs to " + wanted.owner().getName() + ":"
+                            + wanted.group().getName()
                             + ", and this user cannot give a new file that owner and group."
                             + " Remove it first, or choose another name",
                     e);

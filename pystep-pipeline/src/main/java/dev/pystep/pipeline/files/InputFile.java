@@ -45,8 +45,7 @@ record InputFile(String label, Path path, Place place) {
                 throw Failures.cutShort();
             }
             return Texts.asUtf8(
-                    gzip ? Decompressor.gzip(bytes) : bytes,
-                    place.options().encoding());
+                    gzip ? Decompressor.gzip(bytes) : bytes, place.options().encoding());
         } catch (IOException e) {
             bytes.close();
             throw e;
@@ -55,8 +54,6 @@ record InputFile(String label, Path path, Place place) {
 
     PystepException unreadable(Exception cause) {
         return Source.unreadable(
-                label,
-                Duck.explain(cause instanceof EOFException ? Failures.cutShort() : cause),
-                cause);
+                label, Duck.explain(cause instanceof EOFException ? Failures.cutShort() : cause), cause);
     }
 }

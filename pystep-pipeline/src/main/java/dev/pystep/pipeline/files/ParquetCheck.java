@@ -33,7 +33,9 @@ public final class ParquetCheck {
         if (magic.equals("PARE")) {
             throw encrypted();
         }
-        long start = size - TAIL - ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt();
+        long start = size
+                - TAIL
+                - ByteBuffer.wrap(tail).order(ByteOrder.LITTLE_ENDIAN).getInt();
         if (!magic.equals("PAR1") || start < 0 || start >= size) {
             return;
         }

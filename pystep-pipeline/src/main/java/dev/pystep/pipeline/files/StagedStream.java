@@ -23,6 +23,10 @@ final class StagedStream implements StagedOutput {
         return new StagedStream(file -> {
             try (OutputStream stream = Descriptors.open(path)) {
                 Files.copy(file, stream);
+            } catch (IOException e) {
+                throw "Broken pipe".equals(e.getMessage()) && Descriptors.isStandardOutput(path)
+                        ? new Descriptors.OutputClosed(e)
+                        : e;
             }
         });
     }

@@ -78,8 +78,8 @@ final class StagedUpload implements StagedOutput {
         target = server.realPath();
         SftpATTRS old = replaceable();
         List<String> missing = missingFolders();
-        String hidden = Sftp.child(
-                Sftp.parent(missing.isEmpty() ? target : missing.get(0)), ".pystep-" + UUID.randomUUID());
+        String hidden =
+                Sftp.child(Sftp.parent(missing.isEmpty() ? target : missing.get(0)), ".pystep-" + UUID.randomUUID());
         // JSch cannot give a file its mode as it creates it. The folder keeps others from opening it before it has one.
         if (old != null && succeeds(() -> server.mkdir(hidden))) {
             privateFolder = hidden;

@@ -87,7 +87,8 @@ public final class Staging implements AutoCloseable {
             return new StagedUpload(remote.url());
         }
         return place.isStandard()
-                ? new StagedStream(file -> Objects.requireNonNull(standardOutput).accept(file, place.format()))
+                ? new StagedStream(
+                        file -> Objects.requireNonNull(standardOutput).accept(file, place.format()))
                 : outputAt(Objects.requireNonNull(place.path()));
     }
 

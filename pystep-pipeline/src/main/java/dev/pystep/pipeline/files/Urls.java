@@ -98,8 +98,8 @@ public final class Urls {
                         + ": URLs. Name one's jars, for Commons VFS, in PYSTEP_CLASSPATH");
             }
             // The HTTP client refuses a URL that has a login.
-            try (FileObject file = files.resolveFile(
-                    url.matches("(?s)http.*") ? url.replaceFirst(LOGIN, "") : url, options())) {
+            try (FileObject file =
+                    files.resolveFile(url.matches("(?s)http.*") ? url.replaceFirst(LOGIN, "") : url, options())) {
                 return use.apply(file);
             }
         } catch (FileSystemException e) {

@@ -55,7 +55,8 @@ final class WebProvider extends Http5FileProvider {
             logins.setCredentials(
                     new AuthScope(root.getHostName(), root.getPort()),
                     new UsernamePasswordCredentials(
-                            Urls.decoded(login.group(1)), Urls.decoded(login.group(2)).toCharArray()));
+                            Urls.decoded(login.group(1)),
+                            Urls.decoded(login.group(2)).toCharArray()));
             context.setCredentialsProvider(logins);
         }
         return context;

@@ -4,7 +4,6 @@ import dev.pystep.PystepException;
 import dev.pystep.internal.TempFolder;
 import dev.pystep.pipeline.files.Batches;
 import dev.pystep.pipeline.files.DeclaredText;
-import dev.pystep.pipeline.files.Decompressor;
 import dev.pystep.pipeline.files.Duck;
 import dev.pystep.pipeline.files.Format;
 import dev.pystep.pipeline.files.Place;
@@ -20,10 +19,8 @@ import java.net.URI;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 import org.apache.arrow.util.AutoCloseables;
-import org.apache.commons.io.FilenameUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
@@ -75,7 +72,7 @@ record SparkInputs(SparkSession spark, Duck duck, Log log) {
                 .findFirst()
                 .orElse(null);
         DeclaredText text;
-        try (InputStream start = first == null ? InputStream.nullInputStream() : bytesOf(first, hadoop)) {
+        try (InputStream start = first == null ? InputStream.nullInputStream() : Codecs.open(first, hadoop)) {
             text = new DeclaredText(place, start, duck);
         } catch (IOException e) {
             throw Source.unreadable(first == null ? place.label() : first.getName(), Duck.explain(e), e);
@@ -94,24 +91,10 @@ record SparkInputs(SparkSession spark, Duck duck, Log log) {
         return isLopsided ? all.repartition(context.defaultParallelism()) : all;
     }
 
-    /** Hadoop's decoders are not used, because several of them take data that was cut short for complete. */
-    private static InputStream bytesOf(Path file, Configuration hadoop) throws IOException {
-        String extension = FilenameUtils.getExtension(file.getName()).toLowerCase(Locale.ROOT);
-        if (extension.matches("deflate|lz4|snappy|zstd?")) {
-            throw new IOException("text can be compressed with gzip or bzip2, but not as ." + extension);
-        }
-        InputStream bytes = file.getFileSystem(hadoop).open(file);
-        return switch (extension) {
-            case "gz", "gzip" -> Decompressor.gzip(bytes);
-            case "bz2" -> Decompressor.bzip2(bytes);
-            default -> bytes;
-        };
-    }
-
     private static Iterator<InternalRow> read(DeclaredText text, Path file, Configuration hadoop, Log log) {
         TempFolder folder = TempFolder.create();
         Conversions.atTaskEnd(folder::close);
-        try (InputStream bytes = bytesOf(file, hadoop)) {
+        try (InputStream bytes = Codecs.open(file, hadoop)) {
             Batches batches = text.read(file.getName(), bytes, new Duck(folder, Conversions.taskAllocator()));
             Conversions.atTaskEnd(() -> AutoCloseables.closeNoChecked(batches));
             return Conversions.rows(() -> {

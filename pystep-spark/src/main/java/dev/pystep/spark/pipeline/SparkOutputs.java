@@ -91,7 +91,8 @@ final class SparkOutputs implements AutoCloseable {
             part = Folders.isHidden(file.getPath()) ? part : file;
         }
         if (Stream.of(old, part)
-                .anyMatch(each -> each != null && !each.getPermission().getUserAction().implies(FsAction.WRITE))) {
+                .anyMatch(each ->
+                        each != null && !each.getPermission().getUserAction().implies(FsAction.WRITE))) {
             throw new IOException("it is read-only");
         }
         return part == null ? null : part.getPath();
