@@ -7,6 +7,7 @@ import json
 import random
 import struct
 import subprocess
+import uuid
 import zlib
 from decimal import Decimal
 from pathlib import Path
@@ -237,19 +238,19 @@ def write_compressed(extensions, cut=0):
     Path("parts").mkdir()
     for extension in extensions:
         compress = CODECS[extension]
-        data = compress(f"a\n{extension}1\n".encode()) + compress(f"{extension}2\n".encode())
+        data = compress(b"a\n" + b"first\n" * 30_000) + compress(f"{extension}\n".encode())
         Path(f"parts/in.csv.{extension}").write_bytes(data[: len(data) - cut])
     return {"data": {"path": "parts", "format": "csv", "types": {"a": "string"}}}
 
 
 def test_every_stream_is_read_and_a_replaced_folder_keeps_its_modes():
     Path("out.csv").mkdir(0o750)
-    Path("out.csv/part-00000.csv").touch(0o600)
+    Path(f"out.csv/part-00000-{uuid.uuid4()}-c000.csv").touch(0o600)
     define({"sql": "select * from data", "output": "out.csv"}, inputs=write_compressed(CODECS))
     on_spark()
     parts = list(Path("out.csv").glob("part-*"))
     rows = [row for part in parts for row in part.read_text().split()[1:]]
-    assert sorted(rows) == sorted(f"{extension}{n}" for extension in CODECS for n in (1, 2))
+    assert sorted(rows) == sorted([*CODECS, *["first"] * 30_000 * len(CODECS)])
     assert Path("out.csv").stat().st_mode & 0o777 == 0o750
     assert {part.stat().st_mode & 0o777 for part in parts} == {0o600}
 

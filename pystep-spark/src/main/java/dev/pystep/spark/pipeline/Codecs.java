@@ -5,7 +5,6 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.Locale;
-import org.apache.commons.compress.compressors.zstandard.ZstdCompressorInputStream;
 import org.apache.commons.io.FilenameUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
@@ -24,7 +23,7 @@ final class Codecs {
         return switch (FilenameUtils.getExtension(file.getName()).toLowerCase(Locale.ROOT)) {
             case "gz", "gzip" -> Decompressor.gzip(bytes);
             case "bz2" -> Decompressor.bzip2(bytes);
-            case "zst", "zstd" -> new ZstdCompressorInputStream(bytes);
+            case "zst", "zstd" -> new WholeFrames(bytes);
             case "lz4", "snappy" -> codec == null ? bytes : new WholeBlocks(bytes, codec);
             default -> codec == null ? bytes : codec.createInputStream(bytes);
         };
