@@ -28,6 +28,8 @@ import dev.pystep.io.text.TextFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,9 +51,7 @@ public final class Formats {
             return switch (place.format()) {
                 case CSV, TSV, XLSX -> openCells(place, files, malformed, scratch);
                 case JSON, JSONL -> JsonInput.open(place, files, malformed, duck);
-                case PARQUET ->
-                    ParquetSource.open(
-                            place.label(), files.stream().map(InputFile::path).toList());
+                case PARQUET -> openParquet(place, files);
                 case ARROW -> openArrow(files, scratch);
                 case TABLE -> throw new IllegalArgumentException("A table is no file");
             };
@@ -81,6 +81,18 @@ public final class Formats {
             }
         }
         return check.source();
+    }
+
+    private static Source openParquet(Place place, List<InputFile> files) {
+        for (InputFile file : files) {
+            try (FileChannel bytes = FileChannel.open(file.path())) {
+                ParquetCheck.check(at -> Channels.newInputStream(bytes.position(at)), bytes.size());
+            } catch (IOException e) {
+                throw IoErrors.unreadable(file.label(), e);
+            }
+        }
+        return ParquetSource.open(
+                place.label(), files.stream().map(InputFile::path).toList());
     }
 
     private static Source openArrow(List<InputFile> files, Scratch scratch) {

@@ -64,6 +64,8 @@ public final class Decompressor extends InputStream {
     private InputStream openLaterMember() throws IOException {
         try {
             return openMember();
+        } catch (EOFException e) {
+            throw IoErrors.cutShort();
         } catch (IOException e) {
             throw new IOException("what follows its first compressed data is damaged: " + IoErrors.explain(e), e);
         }
