@@ -14,6 +14,7 @@ from pystep_worker.frames.calls import reader_of
 from pystep_worker.frames.columns import joined
 from pystep_worker.frames.gathered import Gathered, finished
 from pystep_worker.frames.given import Given, builder
+from pystep_worker.frames.lineage import source_rows
 from pystep_worker.frames.matching import Matcher
 from pystep_worker.frames.partitions import Call, ChunkReader, Cursor
 from pystep_worker.frames.unchanged import is_unchanged, restored
@@ -181,6 +182,9 @@ class FrameStep(Step):
                 self._output.expect(self._columns(block, keys))
             return
         columns = restored(self._columns(block, keys), block, given, by_row=False)
+        if self._lineage:
+            rows = source_rows(columns, block, given)
+            columns.update({f.name: given.taken(f.name, rows) for f in self._lineage})
         if self._copies:
             columns = {name: _copied(column) for name, column in columns.items()}
         for start in range(0, block.count, _MOST_ROWS):

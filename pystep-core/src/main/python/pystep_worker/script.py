@@ -14,6 +14,7 @@ from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 from pystep_worker import importable
+from pystep_worker.analysis.field_use import field_use
 from pystep_worker.analysis.independence import why_sequential
 from pystep_worker.analysis.module import Module
 from pystep_worker.analysis.row_use import RowUse, only_subscripts
@@ -81,27 +82,12 @@ class Script:
         return {field: variables.get(field, field) for field in fields}
 
     def describe(self) -> dict[str, Any]:
-        """What the syntax alone tells the JVM; `read` is None unless rows pass one for one."""
-        step, use = self._step, self.row_use
-        read: Any = None
-        other: Any = ()
-        if step["mode"] == "variables" and not (step["active"] or step["result"]):
-            read = None if self.snippet.mentioned is None else ()
-            other = {
-                *(self.snippet.mentioned or ()),
-                *step["bind"].values(),
-                *step["resources"],
-                "params",
-            }
-        elif step["argument"] and step["source"]:
-            read = [step["argument"]]
-        elif use and (step["mode"] == "cell" or (step["mode"] == "row" and use.passes_row)):
-            read, other = use.keys - use.written, use.written
-        annotated = step["mode"] == "cell" and step["as"] in ("dict", "series")
+        """What the syntax alone tells the JVM."""
+        annotated = self._step["mode"] == "cell" and self._step["as"] in ("dict", "series")
+        snippet = self.snippet if self._is_snippet else None
         return {
             "returns": self.module.return_type() if annotated else None,
-            "read": None if read is None else sorted(read),
-            "other": sorted(other),
+            **field_use(self._step, self.module, self.row_use, snippet),
         }
 
     def new_namespace(self) -> dict[str, Any]:

@@ -67,6 +67,8 @@ class Step:
         self._channel = link
         self._view = View.of(step)
         self._inputs = [InputField(field, self._view) for field in step["input"]]
+        #: The host's hidden fields, which each result takes from its source row.
+        self._lineage = [InputField(field, self._view) for field in step["lineage"]]
         self._names = [field.name for field in self._inputs]
         self._goes_on: bool = step["goes_on"]
         self._retries: int = step["retries"]
@@ -82,10 +84,13 @@ class Step:
         # A field that changes its type must cross over, whether or not the script looks at it.
         names = {*used, *(field["name"] for field in declared or () if field["retyped"])}
         self.crossing = {field.name: field for field in self._inputs if field.name in names}
+        self.crossing.update((field.name, field) for field in self._lineage)
         self._output: Output
         self._passed = passed
         if declared is None:
-            self._output = Drafted(self._inputs, [n for n in passed if n not in self._step["drop"]])
+            self._output = Drafted(
+                [*self._inputs, *self._lineage], [n for n in passed if n not in self._step["drop"]]
+            )
         else:
             self._output = Declared(declared, self._view, self._step["keeps_failed"])
         self._answer = self._answer_in(self._output)

@@ -50,7 +50,9 @@ class Work:
             settings = {**self._settings, **json.loads(parts[0])}
             step = self._step = self._load(settings)
             reply: dict[str, Any] = {
-                "crossing": list(step.crossing),
+                "crossing": [
+                    each["name"] for each in settings["input"] if each["name"] in step.crossing
+                ],
                 "sequential": step.why_sequential,
             }
             reply.update(arrow=step.wants_arrow, concurrency=step.concurrency)

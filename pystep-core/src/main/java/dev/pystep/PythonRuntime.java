@@ -6,6 +6,7 @@ import dev.pystep.internal.engine.Engine;
 import dev.pystep.internal.engine.SingleRows;
 import dev.pystep.internal.engine.StepWorkers;
 import dev.pystep.internal.worker.Workers;
+import dev.pystep.spi.FieldUse;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -44,7 +45,7 @@ public final class PythonRuntime implements AutoCloseable {
 
     /** Compiles the step's script on its interpreter, and runs none of it. The step's next run reuses that worker. */
     public void check(PythonStep step) {
-        keep(step, compile(step));
+        checked(step);
     }
 
     /**
@@ -53,9 +54,12 @@ public final class PythonRuntime implements AutoCloseable {
      * have, and at least one of them goes both in and out. This runs none of the script.
      */
     public Set<String> untouchedFields(PythonStep step, Schema input) {
-        StepWorkers compiled = compile(step);
-        keep(step, compiled);
-        return compiled.untouched(input);
+        return checked(step).untouched(input);
+    }
+
+    /** For a host that plans which fields to decode. This runs none of the script. */
+    public FieldUse fieldUse(PythonStep step) {
+        return checked(step).fieldUse();
     }
 
     /**
@@ -63,12 +67,12 @@ public final class PythonRuntime implements AutoCloseable {
      * an input whose fields are not known, only {@code returns} can tell them. This runs none of the script.
      */
     public Optional<Schema> declaredFields(PythonStep step, @Nullable Schema input) {
-        StepWorkers compiled = compile(step);
-        keep(step, compiled);
-        return compiled.declaredFields(input);
+        return checked(step).declaredFields(input);
     }
 
-    private void keep(PythonStep step, StepWorkers compiled) {
+    /** A worker that has compiled the step, and waits for its next run. */
+    private StepWorkers checked(PythonStep step) {
+        StepWorkers compiled = compile(step);
         StepWorkers surplus;
         synchronized (checked) {
             surplus = checked.put(step, compiled);
@@ -76,6 +80,7 @@ public final class PythonRuntime implements AutoCloseable {
         if (surplus != null) {
             surplus.first().abort();
         }
+        return compiled;
     }
 
     /** The step's results for a stream of batches, in the input's allocator. The caller closes both readers. */

@@ -1,5 +1,6 @@
 package dev.pystep;
 
+import java.util.Set;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,9 @@ public interface StepRun extends AutoCloseable {
     void cancel();
 
     StepStats stats();
+
+    /** The output's fields in which every result so far has the very value of its source row. */
+    Set<String> unchangedFields();
 
     /** Ends the workers and frees every buffer that has not been handed out. */
     @Override

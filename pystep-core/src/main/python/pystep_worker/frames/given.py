@@ -21,6 +21,8 @@ class Given:
         self.segments = segments
         #: The first row's label in a pandas index.
         self.first_label = 0
+        #: For whatever is made of these rows once, and used for each of their results.
+        self.cache: dict[Any, Any] = {}
         self.count = sum(end - start for _, start, end in segments)
 
     def _joined(self, column: Callable[[Batch], list[Any]]) -> list[Any]:
@@ -36,6 +38,13 @@ class Given:
     def exact(self, name: str) -> list[Any]:
         """As the input has them, whatever `cast` and `decimals` say."""
         return self._joined(lambda batch: batch.verbatim(name))
+
+    def taken(self, name: str, rows: Sequence[int]) -> list[Any]:
+        """The values of these rows, and None for a row that is not here."""
+        if ("values", name) not in self.cache:
+            self.cache["values", name] = self.values(name)
+        values = self.cache["values", name]
+        return [values[row] if 0 <= row < self.count else None for row in rows]
 
     def arrow(self, name: str) -> Any:
         chunks = [arrow_of(batch, name)[start:end] for batch, start, end in self.segments]

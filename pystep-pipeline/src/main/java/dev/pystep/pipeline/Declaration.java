@@ -1,5 +1,6 @@
 package dev.pystep.pipeline;
 
+import dev.pystep.spi.Lineage;
 import dev.pystep.FieldTypes;
 import dev.pystep.Mode;
 import dev.pystep.PythonStep;
@@ -38,7 +39,7 @@ public record Declaration(String key, Map<String, String> fields) {
     public static Map<String, String> typesOf(Schema schema) {
         Map<String, String> types = new LinkedHashMap<>();
         schema.getFields().stream()
-                .filter(field -> !Fields.isRowNumber(field))
+                .filter(field -> !Fields.isHidden(field))
                 .forEach(field -> types.put(field.getName(), FieldTypes.nameOf(field)));
         return types;
     }

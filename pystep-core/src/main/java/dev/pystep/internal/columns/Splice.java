@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.FieldVector;
+import org.apache.arrow.vector.NullVector;
 
 /**
  * Slices, repeats and interleaves rows. It copies bytes and never values, so nothing can change on the way; Arrow's
@@ -36,6 +37,10 @@ public final class Splice {
 
     private void copy() {
         Layout layout = Layout.of(target.getField().getType());
+        if (target instanceof NullVector) {
+            target.setValueCount(runs.rows());
+            return;
+        }
         if (layout.form() == Layout.Form.OTHER) {
             copyValues();
             return;

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
@@ -232,7 +233,7 @@ public final class Engine implements SplitStep.Run {
             Slice slice, Message.Kind kind, List<ByteBuffer> leading, List<Integer> columns, boolean compiled) {
         try {
             Message request =
-                    new Message(kind, slice.parts(leading, columns, plan.input(), step.asArrow() || compiled));
+                    new Message(kind, slice.parts(leading, columns, plan.batchTypes(), step.asArrow() || compiled));
             window.add(new InFlight(
                     slice,
                     new Task(request, tasks++, slice, compiled ? new CompiledBatch.Order(columns, output) : null)));
@@ -305,6 +306,11 @@ public final class Engine implements SplitStep.Run {
                 Objects.requireNonNull(answer(task, null, () -> true)).evidence());
         reply.path("notes").forEach(note -> notes.add(note.asText()));
         return plan.inferredOutput(reply.path("fields"), drafts().anyResult(), errors.rows() > 0);
+    }
+
+    @Override
+    public Set<String> unchangedFields() {
+        return output == null ? Set.of() : output.unchanged();
     }
 
     @Override

@@ -8,6 +8,7 @@ import dev.pystep.internal.columns.Splice;
 import dev.pystep.internal.columns.VectorReader;
 import dev.pystep.internal.columns.Vectors;
 import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.Lineage;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -40,11 +41,18 @@ public final class FailedRows {
     private final StepListener listener;
     private final Schema schema;
 
+    /** How many of the input's fields come first. */
+    private final int inputs;
+
     FailedRows(Plan plan, BufferAllocator allocator, StepListener listener) {
         this.plan = plan;
         this.allocator = allocator;
         this.listener = listener;
-        schema = schemaOf(plan.input().stream().map(ValueType::field).toList());
+        List<Field> fields = new ArrayList<>(
+                schemaOf(plan.input().stream().map(ValueType::field).toList()).getFields());
+        inputs = fields.size() - ADDED.size();
+        fields.addAll(Lineage.of(plan.schema()));
+        schema = new Schema(fields);
     }
 
     /** An input that is itself a file of failed rows has its old error fields replaced. */
@@ -84,7 +92,6 @@ public final class FailedRows {
     void divert(Piece piece, Slice slice) {
         Runs rows = new Runs();
         piece.failures().forEach(failure -> rows.add(0, failure.start(), failure.end() - failure.start()));
-        int inputs = schema.getFields().size() - ADDED.size();
         try (VectorSchemaRoot batch = Vectors.build(schema, rows.rows(), allocator, (i, target) -> {
             switch (i - inputs) {
                 case 0 ->
@@ -98,7 +105,7 @@ public final class FailedRows {
                 case 2 -> fill(target, eachRow(piece, failure -> listener.redact(failure.message())));
                 case 3 ->
                     fill(target, eachRow(piece, failure -> failure.line() > 0 ? Long.valueOf(failure.line()) : null));
-                default -> Splice.copy(List.of(slice.rows().getVector(plan.position(target.getName()))), rows, target);
+                default -> Splice.copy(List.of(slice.rows().getVector(target.getName())), rows, target);
             }
         })) {
             listener.failed(plan.spec().name(), batch);
@@ -132,8 +139,7 @@ public final class FailedRows {
                 .sum());
         try (results) {
             return Vectors.build(output.schema(), orders.get(0).rows(), allocator, (i, target) -> {
-                Output.Column column =
-                        i < output.columns().size() ? output.columns().get(i) : null;
+                Output.Column column = output.columnAt(i);
                 try (FieldVector made = target.getField().createVector(allocator)) {
                     FieldVector other = made;
                     int order = 2;

@@ -9,10 +9,15 @@ import dev.pystep.internal.columns.Vectors;
 import dev.pystep.internal.types.ValueType;
 import dev.pystep.internal.worker.Json;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.FieldVector;
@@ -30,19 +35,47 @@ final class Output {
     record Column(ValueType type, int position, boolean retyped) {}
 
     private final List<Column> columns;
+    private final List<Column> lineage;
+    private final int visible;
     private final Schema schema;
+    private final BitSet changed = new BitSet();
     private @Nullable ByteBuffer description;
 
-    /** The error column, if there is one, follows the others. */
-    Output(List<Column> columns, @Nullable String errorColumn) {
-        this.columns = columns;
-        Stream<Field> error = Stream.ofNullable(errorColumn).map(name -> FieldTypes.field(name, "string"));
-        schema = new Schema(Stream.concat(columns.stream().map(column -> column.type.field()), error)
-                .toList());
+    /**
+     * The fields are the given ones, the error column if there is one, and the lineage.
+     *
+     * @param fromWorker whether the worker gives the lineage as further columns. Else it is copied from each result's source row
+     */
+    Output(List<Column> columns, @Nullable String errorColumn, List<Column> lineage, boolean fromWorker) {
+        this.columns =
+                fromWorker ? Stream.concat(columns.stream(), lineage.stream()).toList() : columns;
+        this.lineage = lineage;
+        visible = columns.size();
+        List<Field> fields = new ArrayList<>();
+        columns.forEach(column -> fields.add(column.type.field()));
+        Stream.ofNullable(errorColumn).forEach(name -> fields.add(FieldTypes.field(name, "string")));
+        lineage.forEach(column -> fields.add(column.type.field()));
+        schema = new Schema(fields);
     }
 
+    /** Those that a worker gives. */
     List<Column> columns() {
         return columns;
+    }
+
+    /** The column of the schema's field at this place; null for the error column. */
+    @Nullable
+    Column columnAt(int field) {
+        int inLineage = field - (schema.getFields().size() - lineage.size());
+        return field < visible ? columns.get(field) : inLineage >= 0 ? lineage.get(inLineage) : null;
+    }
+
+    /** The fields that have so far had only their source rows' own values. */
+    Set<String> unchanged() {
+        return IntStream.range(0, visible)
+                .filter(field -> !changed.get(field) && columns.get(field).position >= 0 && !columns.get(field).retyped)
+                .mapToObj(field -> schema.getFields().get(field).getName())
+                .collect(Collectors.toSet());
     }
 
     Schema schema() {
@@ -81,10 +114,16 @@ final class Output {
         Iterator<ByteBuffer> parts = piece.columnParts();
         Runs sources = piece.sourceRows();
         return Vectors.build(schema, piece.results(), allocator, (i, target) -> {
-            if (i == columns.size() || piece.results() == 0) {
+            Column column = columnAt(i);
+            if (column == null || piece.results() == 0) {
                 Vectors.fillWithNulls(target, piece.results());
-            } else {
+            } else if (i < visible) {
+                changed.set(i, changed.get(i) || piece.origin(i) != Piece.Origin.KEPT);
                 fill(piece, sources, parts, i, input, target);
+            } else if (columns.size() > visible) {
+                fill(piece, sources, parts, visible + lineage.indexOf(column), input, target);
+            } else {
+                Splice.copy(List.of(own(column, input)), sources, target);
             }
         });
     }

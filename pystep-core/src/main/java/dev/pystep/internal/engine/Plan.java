@@ -8,6 +8,7 @@ import dev.pystep.internal.types.Fields;
 import dev.pystep.internal.types.Kind;
 import dev.pystep.internal.types.TypeParser;
 import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.Lineage;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +27,10 @@ final class Plan {
     private final StepSpec spec;
     private final Schema schema;
     private final List<ValueType> input;
+
+    /** Those of the input's fields, and then of the hidden ones. */
+    private final List<ValueType> batchTypes;
+
     private final Map<String, Integer> positions = new LinkedHashMap<>();
     private final Map<String, String> declared;
     private final @Nullable Output output;
@@ -35,9 +41,10 @@ final class Plan {
         this.schema = schema;
         Fields.check(schema.getFields(), "The input of step '" + spec.name() + "'");
         input = schema.getFields().stream()
-                .filter(field -> !Fields.isRowNumber(field))
+                .filter(field -> !Fields.isHidden(field))
                 .map(ValueType::of)
                 .toList();
+        batchTypes = schema.getFields().stream().map(ValueType::of).toList();
         input.forEach(type -> positions.put(type.field().getName(), positions.size()));
         checkSources();
         requireFree(positions.keySet().stream()
@@ -112,6 +119,23 @@ final class Plan {
         return input;
     }
 
+    List<ValueType> batchTypes() {
+        return batchTypes;
+    }
+
+    /** The lineage fields, which follow the input's own. */
+    List<Output.Column> lineage() {
+        return IntStream.range(input.size(), batchTypes.size())
+                .filter(at -> Lineage.is(batchTypes.get(at).field()))
+                .mapToObj(at -> new Output.Column(batchTypes.get(at), at, false))
+                .toList();
+    }
+
+    /** Whether only the worker can tell a result's source row, since a call gives any number of results for many rows. */
+    boolean workerHasLineage() {
+        return spec.mode() == Mode.PARTITION || (spec.mode() == Mode.ROWS && spec.isVectorized());
+    }
+
     /** The place of the input's field of this name, or -1. */
     int position(String name) {
         return positions.getOrDefault(name, -1);
@@ -128,6 +152,7 @@ final class Plan {
         Map<String, String> types = new LinkedHashMap<>();
         fields.forEach(field ->
                 types.put(field.path("name").asText(), field.path("type").textValue()));
+        lineage().forEach(column -> types.remove(column.type().field().getName()));
         if (spec.mode() == Mode.CELL && !anyResult) {
             types.put(spec.column(), position(spec.column()) < 0 ? "string" : null);
         }
@@ -148,7 +173,7 @@ final class Plan {
             columns.add(column(name, types.get(name), spec.mode() != Mode.CELL || types.containsKey(name)));
         }
         requireFree(names);
-        Output result = new Output(columns, spec.errors().column());
+        Output result = new Output(columns, spec.errors().column(), lineage(), workerHasLineage());
         Fields.check(result.schema().getFields(), "The output of step '" + spec.name() + "'");
         return result;
     }
@@ -165,7 +190,7 @@ final class Plan {
         return new Output.Column(ValueType.of(field), position, false);
     }
 
-    private static ValueType parse(String name, String type, StepSpec spec) {
+    static ValueType parse(String name, String type, StepSpec spec) {
         return ValueType.of(TypeParser.parse(name, type, Objects.requireNonNullElse(spec.timezone(), "UTC")));
     }
 
@@ -175,6 +200,12 @@ final class Plan {
         step.put(
                 "input",
                 input.stream().map(type -> describeInput(type, spec, true)).toList());
+        step.put(
+                "lineage",
+                lineage().stream()
+                        .filter(column -> workerHasLineage())
+                        .map(column -> describeInput(column.type(), spec, false))
+                        .toList());
         step.put("declared", declared.isEmpty() ? null : spec.keepsInput() ? "adds" : "returns");
         step.put("names", List.copyOf(declared.keySet()));
         step.put("output", output == null ? null : output.describe());

@@ -7,24 +7,25 @@ import dev.pystep.PystepException;
 import dev.pystep.PystepException.Code;
 import dev.pystep.ScriptFailure;
 import dev.pystep.StepListener;
-import dev.pystep.internal.types.TypeParser;
-import dev.pystep.internal.types.ValueType;
 import dev.pystep.internal.worker.Json;
 import dev.pystep.internal.worker.Launch;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.Worker;
 import dev.pystep.internal.worker.WorkerDied;
 import dev.pystep.internal.worker.Workers;
+import dev.pystep.spi.FieldUse;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
@@ -175,30 +176,57 @@ public final class StepWorkers {
         return ask(worker, Message.json(Message.Kind.COMPILE, spec.describe()));
     }
 
+    public FieldUse fieldUse() {
+        boolean passes = analysis.path("passes").asBoolean();
+        boolean keepsUnread = passes
+                ? spec.declared().isEmpty() || spec.keepsInput()
+                : !spec.declared().isEmpty() && spec.keepsInput();
+        Set<String> read = texts(analysis.path("reads"));
+        Stream.of(spec.declared().keySet(), spec.partitionBy(), spec.tables().keySet())
+                .forEach(read::addAll);
+        if (spec.mode() == Mode.CELL) {
+            read.add(spec.column());
+        }
+        // A failed row stays whole, though the results may lack its fields.
+        boolean readsAll = analysis.path("reads").isNull()
+                || (spec.errors().column() != null && spec.declared().isEmpty() && !passes);
+        Map<String, String> declared = new LinkedHashMap<>();
+        spec.declared()
+                .forEach((name, type) ->
+                        declared.put(name, Plan.parse(name, type, spec).name()));
+        return new FieldUse(
+                readsAll ? null : read,
+                analysis.path("writes").isNull() ? null : texts(analysis.path("writes")),
+                declared,
+                Set.copyOf(spec.drop()),
+                keepsUnread,
+                passes && spec.mode() != Mode.CELL);
+    }
+
     /** See {@link dev.pystep.PythonRuntime#untouchedFields}. */
     public Set<String> untouched(Schema input) {
         Set<String> names = new LinkedHashSet<>();
         input.getFields().forEach(field -> names.add(field.getName()));
-        Set<String> read = texts(analysis.path("read"));
-        read.addAll(spec.casts().keySet());
-        read.addAll(spec.drop());
-        read.remove("*");
+        Set<String> named = texts(analysis.path("needs"));
+        named.addAll(spec.casts().keySet());
+        named.addAll(spec.drop());
+        named.remove("*");
+        FieldUse use = fieldUse();
+        boolean isOneForOne =
+                spec.mode() != Mode.ROWS && !spec.options().containsKey("active") && !spec.isPartitioned();
         // The error for an unknown name suggests a field, and so needs them all.
-        if (spec.isPartitioned()
+        if (!isOneForOne
                 || spec.errors().diverts()
                 || !spec.keepsInput()
-                || analysis.path("read").isNull()
-                || !names.containsAll(read)) {
+                || !use.keepsUnread()
+                || !names.containsAll(named)) {
             return Set.of();
         }
         spec.drop().forEach(names::remove);
         int kept = names.size();
-        names.removeAll(read);
-        names.removeAll(texts(analysis.path("other")));
-        names.removeAll(spec.tables().keySet());
-        names.removeAll(spec.declared().keySet());
-        names.remove(spec.column());
-        names.remove(spec.errors().column());
+        names.removeIf(name -> use.reads(name)
+                || named.contains(name)
+                || name.equals(spec.errors().column()));
         if (kept > 0 && names.size() == kept) {
             names.remove(names.iterator().next());
         }
@@ -211,15 +239,14 @@ public final class StepWorkers {
             Plan plan = new Plan(spec, input, analysis.path("returns").textValue());
             return Optional.ofNullable(plan.declaredOutput()).map(Output::schema);
         }
-        String zone = Objects.requireNonNullElse(spec.timezone(), "UTC");
         List<Output.Column> columns = spec.declared().entrySet().stream()
                 .filter(field -> !spec.drop().contains(field.getKey()))
-                .map(field -> ValueType.of(TypeParser.parse(field.getKey(), field.getValue(), zone)))
+                .map(field -> Plan.parse(field.getKey(), field.getValue(), spec))
                 .map(type -> new Output.Column(type, -1, false))
                 .toList();
         return spec.keepsInput()
                 ? Optional.empty()
-                : Optional.of(new Output(columns, spec.errors().column()).schema());
+                : Optional.of(new Output(columns, spec.errors().column(), List.of(), false).schema());
     }
 
     private static Set<String> texts(JsonNode array) {
@@ -281,6 +308,9 @@ public final class StepWorkers {
         JsonNode reply = ask(worker, Message.json(Message.Kind.LOAD, settings));
         List<Integer> crossing = new ArrayList<>();
         reply.path("crossing").forEach(name -> crossing.add(plan.position(name.asText())));
+        if (plan.workerHasLineage()) {
+            plan.lineage().forEach(column -> crossing.add(column.position()));
+        }
         return new Loaded(
                 this,
                 plan,

@@ -1,6 +1,7 @@
 package dev.pystep.internal.types;
 
 import dev.pystep.PystepException;
+import dev.pystep.spi.Lineage;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -22,13 +23,20 @@ public final class Fields {
         return field.getMetadata().containsKey(ROW_NUMBER);
     }
 
+    /** Whether the field is no data, and no script sees it. */
+    public static boolean isHidden(Field field) {
+        return isRowNumber(field) || Lineage.is(field);
+    }
+
     /** Refuses a name that occurs twice, and whatever is past the limits. The owner starts the message. */
     public static void check(List<Field> fields, String owner) {
         check(fields, owner, 0);
     }
 
     private static void check(List<Field> fields, String owner, int depth) {
-        if (fields.size() > MAX_FIELDS) {
+        if (fields.size()
+                > MAX_FIELDS
+                        + (depth == 0 ? fields.stream().filter(Fields::isHidden).count() : 0)) {
             throw PystepException.invalid(owner + " has " + fields.size() + " fields, and the limit is " + MAX_FIELDS);
         }
         if (depth > MAX_DEPTH && !fields.isEmpty()) {

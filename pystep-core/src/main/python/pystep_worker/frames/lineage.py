@@ -1,0 +1,55 @@
+"""Which input row each row of a returned frame came from.
+
+The host uses this only to write a value as its file spelt it, and checks that the value is the
+same. So a wrong guess changes no value.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pystep_worker.frames.blocks import Block
+from pystep_worker.frames.columns import as_list
+from pystep_worker.frames.given import Given
+from pystep_worker.values import SCALARS, Unreadable
+
+_KEY_KINDS = ("signed", "unsigned", "string", "float", "decimal", "timestamp", "instant", "uuid")
+
+
+def source_rows(columns: dict[str, Any], block: Block, given: Given) -> Sequence[int]:
+    """By pandas' index; else by a field whose values tell the rows apart; else by position."""
+    first = given.cache.get("results", 0)
+    given.cache["results"] = first + block.count
+    if block.index is not None and block.index.dtype.kind == "i":
+        labelled: list[int] = (block.index - given.first_label).tolist()
+        # After `reset_index` the labels say nothing.
+        if labelled != list(range(block.count)):
+            return labelled
+    fields = given.segments[0][0].fields
+    for name in columns:
+        if (
+            name in fields
+            and fields[name].exact
+            and fields[name].seen.described["kind"] in _KEY_KINDS
+        ):
+            places = _places(name, given)
+            rows = (
+                [places.get(_key(value), -1) for value in as_list(columns[name])] if places else []
+            )
+            if rows and -1 not in rows:
+                return rows
+    return range(first, first + block.count)
+
+
+def _places(name: str, given: Given) -> dict[Any, int]:
+    """The row of each of a field's values; empty if two rows have the same."""
+    if ("places", name) not in given.cache:
+        places = {_key(value): row for row, value in enumerate(given.values(name))}
+        given.cache["places", name] = places if len(places) == given.count else {}
+    found: dict[Any, int] = given.cache["places", name]
+    return found
+
+
+def _key(value: Any) -> Any:
+    return value if type(value) in SCALARS and type(value) is not Unreadable else id(value)
