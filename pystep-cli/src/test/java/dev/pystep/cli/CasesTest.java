@@ -2,6 +2,7 @@ package dev.pystep.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -13,7 +14,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
@@ -34,15 +39,75 @@ import org.snakeyaml.engine.v2.common.FlowStyle;
  *   <li>{@code out}: standard output; {@code sees}: each row as Python's repr; {@code wrote}: files and their content
  *   <li>{@code exit}: the status, by default 0; {@code says}: words on standard error; {@code hides}: words not there
  * </ul>
+ *
+ * <p>Each case runs once on each route. System properties choose the route, so one pass ends before the next starts.
  */
-@Execution(ExecutionMode.CONCURRENT)
 class CasesTest {
+    private static final List<String> KEYS = List.of(
+            "csv",
+            "jsonl",
+            "options",
+            "step",
+            "pipeline",
+            "files",
+            "args",
+            "out",
+            "sees",
+            "wrote",
+            "exit",
+            "says",
+            "hides");
+
     @TempDir
     Path scratch;
 
-    @TestFactory
+    /** The route of a small input: one split, CPython, and a copy of each result. */
+    @Nested
+    class Small {
+        @TestFactory
+        @Execution(ExecutionMode.CONCURRENT)
+        List<DynamicTest> cases() throws IOException {
+            return all();
+        }
+    }
+
+    /** The route of a large input: many splits, the compiler, and no copies once the first row has passed the trial. */
+    @Nested
+    class Large {
+        private static final Map<String, String> PROPERTIES =
+                Map.of("pystep.eager", "true", "pystep.split.bytes", "16");
+
+        @BeforeAll
+        static void chooseRoute() {
+            PROPERTIES.forEach(System::setProperty);
+        }
+
+        @AfterAll
+        static void restoreRoute() {
+            PROPERTIES.keySet().forEach(System::clearProperty);
+        }
+
+        @TestFactory
+        @Execution(ExecutionMode.CONCURRENT)
+        List<DynamicTest> cases() throws IOException {
+            return all();
+        }
+
+        @Test
+        void oneRowReachesTheCompiler() throws IOException {
+            Map<String, String> step =
+                    Map.of("mode", "cell", "type", "integer", "script", "def process(row): return row['a'] + 1");
+            check("compiled", Map.of("step", step, "out", "a,ret\n1,2\n", "says", List.of("1 rows ran compiled")));
+        }
+    }
+
+    @Test
+    void anUnknownKeyFailsItsCase() {
+        assertThatThrownBy(() -> check("misspelt", Map.of("outt", ""))).hasMessageContaining("outt");
+    }
+
     @SuppressWarnings("unchecked")
-    List<DynamicTest> cases() throws IOException {
+    private List<DynamicTest> all() throws IOException {
         List<DynamicTest> tests = new ArrayList<>();
         try (Stream<Path> files = Files.list(Path.of("src/test/resources/cases"))) {
             for (Path file : files.sorted().toList()) {
@@ -56,6 +121,7 @@ class CasesTest {
 
     @SuppressWarnings("unchecked")
     private void check(String name, Map<String, Object> keys) throws IOException {
+        assertThat(KEYS).as("the keys of the case '%s'", name).containsAll(keys.keySet());
         Path folder = Files.createTempDirectory(scratch, "case");
         Map<String, String> files = new HashMap<>((Map<String, String>) keys.getOrDefault("files", Map.of()));
         String input = keys.containsKey("jsonl") ? "in.jsonl" : "in.csv";

@@ -21,6 +21,7 @@ final class Compilation {
     private static final long MOST_NANOS_A_ROW = 1_000_000_000;
     private static final int MOST_BATCHES_SKIPPED = 64;
 
+    private final long fewestRows = isEager() ? 0 : FEWEST_ROWS;
     private final StepWorkers.Loaded step;
     private final Kernel.Limits limits;
     private final AtomicLong rows = new AtomicLong();
@@ -41,9 +42,14 @@ final class Compilation {
         refusal = step.whySequential();
     }
 
+    /** Tests set this property, so that a few rows take the routes that otherwise only a large input takes. */
+    static boolean isEager() {
+        return Boolean.getBoolean("pystep.eager");
+    }
+
     /** Whether the next batch should try the compiled way, now that the host has given so many rows. */
     synchronized boolean wants(long rowsSoFar) {
-        due = step.plan().spec().mayCompile() && rowsSoFar >= FEWEST_ROWS;
+        due = step.plan().spec().mayCompile() && rowsSoFar >= fewestRows;
         return isLikely() && skipped++ >= skip;
     }
 

@@ -57,7 +57,8 @@ final class Independence {
      * @param isLarge whether the input is worth further workers, without which the trial need not end
      */
     void afterTask(Lane lane, long rows, long nanos, boolean isLarge) throws WorkerDied {
-        boolean endsTrial = onTrial && isLarge && (rows >= TRIAL_ROWS || nanos >= TRIAL_NANOS);
+        boolean endsTrial = onTrial
+                && ((isLarge && (rows >= TRIAL_ROWS || nanos >= TRIAL_NANOS)) || (Compilation.isEager() && rows > 0));
         if (endsTrial || (isChecked && lane.nanosUnchecked() > nanosBetweenChecks)) {
             check(lane, endsTrial);
         }

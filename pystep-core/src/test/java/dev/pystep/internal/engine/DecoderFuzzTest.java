@@ -55,7 +55,9 @@ class DecoderFuzzTest {
                             Stream.of(new Output.Column(ValueType.of(FieldTypes.field("n", "integer")), 0, false)),
                             TYPES.stream().map(type -> new Output.Column(type, -1, false)))
                     .toList(),
-            null);
+            null,
+            List.of(),
+            false);
 
     @Test
     void garbageIsAnErrorAndNeverAHugeAllocation() throws IOException {
