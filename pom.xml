@@ -148,6 +148,7 @@
               <palantirJavaFormat>
                 <version>2.90.0</version>
               </palantirJavaFormat>
+              <toggleOffOn/>
             </java>
           </configuration>
         </plugin>

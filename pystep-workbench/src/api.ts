@@ -47,6 +47,21 @@ export interface RunCall {
   input?: string;
   rows?: number;
 }
+/** The declaration of one key. */
+export interface Option {
+  key: string;
+  type: string;
+  /** What the value or each item is, such as FIELD, or FIELD=TYPE for pairs. */
+  takes: string;
+  label: string;
+  help: string;
+  group: string;
+  default: string;
+  hint: string;
+  choices: { value: string; label: string; modes: string[] }[];
+  modes: string[];
+}
+export type Options = Record<"step" | "table", Option[]>;
 
 const LOST =
   "The server cannot be reached. Your edits are kept in this browser: start `pystep serve` again, and open the link that it prints.";
@@ -98,6 +113,7 @@ export const readFile = (path: string): Promise<{ text: string; version: string 
   ask("GET", "file", { path });
 export const writeFile = (path: string, text: string, version: string | null): Promise<{ version: string }> =>
   ask("PUT", "file", { path }, { text, version });
+export const listOptions = (): Promise<Options> => ask("GET", "options", {});
 export const addExamples = (): Promise<unknown> => send("POST", "examples");
 export const starter = (
   query: Record<string, string>,

@@ -14,6 +14,7 @@ export function stepKeys(bench: Bench): Keys {
     keys,
     (key, value) => bench.edit((pipeline) => pipeline.set(["steps", index, key], value), `${index} ${key}`),
     mode,
+    { FIELD: bench.fields().map((field) => field.name), FILE: filesOf(bench, () => true) },
   );
 }
 

@@ -1,29 +1,14 @@
 import type { Bench } from "./bench";
 import { check, rows, section } from "./controls";
 import { h, type Child } from "./dom";
-import { filesOf, setKeys, stepKeys } from "./forms";
-import { Keys, TYPES } from "./keys";
+import { setKeys, stepKeys } from "./forms";
+import { Keys } from "./keys";
+import { options } from "./options";
 import { asMap, asText, type Value } from "./yaml";
-
-const DATETIMES = {
-  zoneinfo: "aware, with zoneinfo",
-  pytz: "aware, with pytz",
-  offset: "aware, with a fixed offset",
-  naive: "naive",
-  "naive-utc": "naive, at UTC",
-};
-const TABLES = {
-  pandas: "a pandas frame",
-  numpy: "a NumPy array",
-  dicts: "a list of dicts",
-  polars: "a polars frame",
-  arrow: "an Arrow table",
-};
 
 export function inputTab(bench: Bench): Child[] {
   const { index, from, mode, keys: values } = bench.step!;
   const keys = stepKeys(bench);
-  const field = { label: "Field", options: bench.fields().map((each) => each.name) };
   const setSources = (sources: string[]): void => {
     const isUsual = sources.length === 1 && sources[0] === bench.pipeline.usualSources(index)[0];
     setKeys(bench, { from: isUsual ? undefined : sources.length === 1 ? sources[0] : sources });
@@ -35,7 +20,8 @@ export function inputTab(bench: Bench): Child[] {
         setSources(on ? [...from, name] : from.filter((each) => each !== name)),
       ),
     );
-  const resource = { label: "File or URL", options: filesOf(bench, () => true) };
+  const group = (title: string, own?: Record<string, Child>): Child =>
+    section(title, ...keys.group(title, own));
   return [
     section(
       "Sources",
@@ -46,7 +32,7 @@ export function inputTab(bench: Bench): Child[] {
           h("span", {}, "Rows come from"),
           ...sources,
         ),
-      field.options.length > 0 &&
+      bench.fields().length > 0 &&
         h(
           "div",
           { class: "control columns-3" },
@@ -58,38 +44,10 @@ export function inputTab(bench: Bench): Child[] {
           ),
         ),
     ),
-    section(
-      "Variables and types",
-      keys.text("argument", { ...field, label: "Pass one field in place of the row", hint: "the whole row" }),
-      keys.pairs("bind", "Other variables for fields, in and out", { label: "Variable" }, field),
-      keys.pairs(
-        "cast",
-        "Convert what the script sees",
-        { ...field, options: ["*", ...field.options] },
-        { label: "Type", options: TYPES },
-      ),
-      keys.choice("decimals", "Decimals arrive as", { decimal: "Decimal", float: "float" }),
-    ),
-    section(
-      "Partitions and batches",
-      keys.list("partition_by", "Partition by", field),
-      keys.list("order_by", "Order by", { ...field, label: "Sort key", hint: "day desc nulls last" }),
-      mode !== "table" && keys.text("batch_size", { label: "Rows in a batch", hint: "automatic" }),
-      mode !== "table" && keys.text("workers", { label: "Workers", hint: "auto" }),
-    ),
+    group("Variables and types"),
+    group("Partitions and batches", mode === "table" ? { batch_size: false, workers: false } : {}),
     section(mode === "table" ? "Tables" : "Look-up tables", ...tables(bench)),
-    section(
-      "Resources, dates and times",
-      values.get("resources") instanceof Map
-        ? keys.pairs("resources", "Resources", { label: "Resource" }, resource)
-        : keys.list("resources", "Resources", resource),
-      keys.text("timezone", {
-        label: "Time zone",
-        hint: "the column's, else UTC",
-        options: Intl.supportedValuesOf("timeZone"),
-      }),
-      keys.choice("datetimes", "Instants arrive", DATETIMES),
-    ),
+    group("Resources, dates and times"),
   ];
 }
 
@@ -117,22 +75,20 @@ function tables(bench: Bench): Child[] {
   const drawDetails = (): void =>
     details.replaceChildren(
       ...current().map(([variable, table], at) => {
-        const keys = new Keys(table, (key, value) => {
+        const set = (key: string, value: Value | undefined): void => {
           const all = current();
           if (value === undefined) all[at]![1].delete(key);
           else all[at]![1].set(key, value);
           store(all);
-        });
-        const field = {
-          label: "Field",
-          options: bench.pipeline.fieldsOf(asText(table.get("from")), bench.seen).map((each) => each.name),
         };
+        const fields = bench.pipeline.fieldsOf(asText(table.get("from")), bench.seen);
+        const keys = new Keys(table, set, undefined, { FIELD: fields.map((each) => each.name) });
         return h(
           "div",
           { class: "controls" },
-          keys.choice("as", `${variable} is`, TABLES),
-          keys.list("fields", `Only these fields of ${variable}`, field),
-          keys.pairs("bind", `Other names for fields of ${variable}`, { label: "Column" }, field),
+          ...options.table
+            .filter((option) => option.key !== "from")
+            .map((option) => keys.option({ ...option, label: `${option.label} of ${variable}` })),
         );
       }),
     );

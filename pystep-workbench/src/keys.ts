@@ -1,6 +1,8 @@
+import type { Option } from "./api";
 import * as controls from "./controls";
 import type { Entry } from "./controls";
 import { h, type Child } from "./dom";
+import { applies, options, stepOption } from "./options";
 import { asList, asMap, asText, type Value } from "./yaml";
 
 export const TYPES =
@@ -8,29 +10,8 @@ export const TYPES =
     " ",
   );
 
-const FUNCTIONS = "cell row rows partition";
-const WITH_ROWS = `${FUNCTIONS} variables`;
-const NOT_CELL = "row rows partition variables table";
-
-/** The modes of the keys that only some have. */
-const MODES: Record<string, string> = {
-  as: FUNCTIONS,
-  ...Object.fromEntries(
-    ["column", "type", "argument", "script_field", "script_file_field"].map((key) => [key, "cell"]),
-  ),
-  ...Object.fromEntries(["adds", "returns"].map((key) => [key, NOT_CELL])),
-  ...Object.fromEntries(["partition_by", "order_by"].map((key) => [key, "partition variables"])),
-  ...Object.fromEntries(["setup", "finish", "active"].map((key) => [key, "variables"])),
-  ...Object.fromEntries(["result", "bind"].map((key) => [key, "variables table"])),
-  ...Object.fromEntries(["printed", "delimiter", "quotechar"].map((key) => [key, "rows partition"])),
-  ...Object.fromEntries(["error_output", "error_column", "max_errors"].map((key) => [key, WITH_ROWS])),
-  ...Object.fromEntries(["isolate_errors", "concurrency"].map((key) => [key, "cell row rows"])),
-  positional: "row rows partition table",
-};
-
-export function applies(key: string, mode: string): boolean {
-  return MODES[key]?.split(" ").includes(mode) ?? true;
-}
+/** What to offer while a FIELD or a FILE is typed. */
+export type Suggestions = Record<string, string[]>;
 
 /** Makes controls for the keys of one map in the pipeline. An empty one takes its key out. */
 export class Keys {
@@ -38,10 +19,54 @@ export class Keys {
     private readonly values: Map<string, Value>,
     readonly set: (key: string, value: Value | undefined) => void,
     private readonly mode?: string,
+    private readonly suggestions: Suggestions = {},
   ) {}
 
   shows(key: string): boolean {
     return !this.mode || applies(key, this.mode) || this.values.has(key);
+  }
+
+  /** The controls of a group of a step's options. `own` has those that the caller makes or hides itself. */
+  group(title: string, own: Record<string, Child> = {}): Child[] {
+    return options.step
+      .filter((option) => option.group === title && option.type !== "code")
+      .map((option) => (option.key in own ? own[option.key] : this.option(option)));
+  }
+
+  /** The control of one of a step's options. */
+  named(key: string, then?: () => void): Child {
+    return this.option(stepOption(key)!, then);
+  }
+
+  /** The control that suits the option's type. `then` runs after a choice is made. */
+  option(option: Option, then?: () => void): Child {
+    const { key, label, type } = option;
+    const hint = option.hint || option.default || undefined;
+    const [left, right] = option.takes.split("=").map((name) => this.entry(name));
+    if (type === "boolean") return this.check(key, label, option.default === "true");
+    if (type === "choice") {
+      const choices = option.choices.filter(({ modes }) => !this.mode || modes.includes(this.mode));
+      const unset: [string, string][] = option.hint ? [["", option.hint]] : [];
+      return this.choice(
+        key,
+        label,
+        [...unset, ...choices.map((each): [string, string] => [each.value, each.label])],
+        then,
+      );
+    }
+    if (type === "pairs" || (type === "list_or_pairs" && this.values.get(key) instanceof Map))
+      return this.pairs(key, label, left!, right!);
+    if (type.startsWith("list")) return this.list(key, label, { ...(right ?? left!), ...(hint && { hint }) });
+    return this.text(key, { ...left, label, hint });
+  }
+
+  /** The box for what an option takes, such as a FIELD. */
+  private entry(name: string): Entry {
+    const known: Suggestions = { TYPE: TYPES, ...this.suggestions };
+    return {
+      label: name.slice(0, 1) + name.slice(1).toLowerCase(),
+      options: name === "ZONE" ? Intl.supportedValuesOf("timeZone") : known[name],
+    };
   }
 
   /** A value of a richer form than its control has is left to the text. */
@@ -69,8 +94,7 @@ export class Keys {
   }
 
   /** The first choice is the default. */
-  choice(key: string, label: string, choices: Record<string, string>, then?: () => void): Child {
-    const all = Object.entries(choices);
+  private choice(key: string, label: string, all: [string, string][], then?: () => void): Child {
     return this.control(key, label, isText, (value) =>
       controls.choice(label, all, asText(value) || all[0]![0], (chosen) => {
         this.set(key, chosen === all[0]![0] ? undefined : chosen);
@@ -79,9 +103,11 @@ export class Keys {
     );
   }
 
-  check(key: string, label: string): Child {
+  private check(key: string, label: string, byDefault: boolean): Child {
     return this.control(key, label, isText, (value) =>
-      controls.check(label, value === "true", (on) => this.set(key, on ? "true" : undefined)),
+      controls.check(label, value ? value === "true" : byDefault, (on) =>
+        this.set(key, on === byDefault ? undefined : String(on)),
+      ),
     );
   }
 

@@ -3,6 +3,7 @@ import { Bench } from "./bench";
 import { h } from "./dom";
 import { Draft } from "./draft";
 import { home } from "./home";
+import { loadOptions } from "./options";
 import { attempt, dismiss, notices, notify } from "./notices";
 import { Workspace } from "./workspace";
 import "./style.css";
@@ -23,7 +24,7 @@ async function start(): Promise<void> {
   }
   document.title = `${path} · pystep`;
   const draft = new Draft(folder, path);
-  await draft.load(path);
+  await Promise.all([draft.load(path), loadOptions()]);
   if (!draft.isOnDisk() && !draft.isChanged) notify(`There is no ${path} yet. Saving will make it.`);
   const workspace = new Workspace(new Bench(draft, files));
   header.append(workspace.tools);

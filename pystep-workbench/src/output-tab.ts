@@ -3,7 +3,6 @@ import type { Bench } from "./bench";
 import { choice, section } from "./controls";
 import { button, h, type Child } from "./dom";
 import { setKeys, stepKeys } from "./forms";
-import { TYPES } from "./keys";
 import { notify } from "./notices";
 import { Pipeline } from "./pipeline";
 import { asText } from "./yaml";
@@ -38,7 +37,6 @@ export function declare(bench: Bench, { done }: RunEvent, figures?: Figures): vo
 export function outputTab(bench: Bench, getFields: () => void): Child[] {
   const { name, mode, keys: values } = bench.step!;
   const keys = stepKeys(bench);
-  const type = { label: "Type", options: TYPES };
   const declared = values.has("returns") || (mode === "table" && !values.has("adds")) ? "returns" : "adds";
   const failures = ["error_output", "error_column"].find((key) => values.has(key)) ?? "end";
   const setDeclared = (key: string): void =>
@@ -55,53 +53,45 @@ export function outputTab(bench: Bench, getFields: () => void): Child[] {
   const setPrinted = (): void =>
     setKeys(bench, bench.step!.keys.has("printed") ? {} : { delimiter: undefined, quotechar: undefined });
   const inBatches = ["pandas", "polars", "arrow"].includes(asText(values.get("as")));
+  const shownIf = (condition: boolean, ...names: string[]): Record<string, Child> =>
+    condition ? {} : Object.fromEntries(names.map((key) => [key, false]));
+  const which = choice(
+    "The output has",
+    [
+      ["adds", "the input, and these"],
+      ["returns", "only these fields"],
+    ],
+    declared,
+    setDeclared,
+  );
   return [
     section(
       "Fields",
-      keys.text("column", { label: "Column", hint: "ret" }),
-      keys.text("type", { ...type, hint: "inferred" }),
-      mode !== "cell" &&
-        choice(
-          "The output has",
-          [
-            ["adds", "the input, and these"],
-            ["returns", "only these fields"],
-          ],
-          declared,
-          setDeclared,
-        ),
-      keys.pairs(declared, "Fields and types", { label: "Field" }, type),
+      ...keys.group("Fields", { adds: mode !== "cell" && which, returns: keys.named(declared) }),
       h(
         "div",
         { class: "control" },
         h("span", {}, "Run on the first rows to find them"),
         button("Get fields", getFields),
       ),
-      keys.list("drop", "Leave out", {
-        label: "Dropped field",
-        options: bench.fields().map((field) => field.name),
-      }),
     ),
     section(
       "Rows",
-      keys.text("output", { label: "Write the rows to", hint: "out/result.csv" }),
-      keys.text("result", { label: "The variable with the rows", hint: "none: a variable a field" }),
-      keys.choice("printed", "What it prints is", { no: "a log", rows: "rows" }, setPrinted),
-      values.has("printed") && keys.text("delimiter", { label: "Delimiter", hint: "tab" }),
-      values.has("printed") && keys.text("quotechar", { label: "Quote", hint: "none" }),
-      keys.check("active", "Only generateRow() gives rows"),
-      keys.check("positional", "Match results by position"),
+      keys.named("output"),
+      ...keys.group("Rows", {
+        printed: keys.named("printed", setPrinted),
+        ...shownIf(values.has("printed"), "delimiter", "quotechar"),
+      }),
     ),
     section(
       "Failed rows",
       keys.shows("error_output") && choice("A failed row", Object.entries(FAILURES), failures, setFailures),
-      failures === "error_output" && keys.text(failures, { label: "File for failed rows" }),
-      failures === "error_column" && keys.text(failures, { label: "Column for the error" }),
-      failures !== "end" && keys.text("max_errors", { label: "At most", hint: "a number, or 5%" }),
-      keys.text("retries", { label: "Retries", hint: "0" }),
-      keys.text("timeout", { label: "Timeout in seconds", hint: "none" }),
-      (inBatches || values.has("isolate_errors")) &&
-        keys.check("isolate_errors", "Find the rows at fault in a batch"),
+      ...keys.group("Failed rows", {
+        ...shownIf(failures === "error_output", "error_output"),
+        ...shownIf(failures === "error_column", "error_column"),
+        ...shownIf(failures !== "end", "max_errors"),
+        ...shownIf(inBatches || values.has("isolate_errors"), "isolate_errors"),
+      }),
     ),
   ];
 }

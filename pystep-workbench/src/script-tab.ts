@@ -4,34 +4,12 @@ import { choice, wholeText } from "./controls";
 import { button, h, type Child } from "./dom";
 import type { Code } from "./editor";
 import { filesOf, nameControl, setKeys, stepKeys } from "./forms";
-import { applies } from "./keys";
 import { attempt, notify } from "./notices";
+import { applies, stepOption } from "./options";
 import { resolve } from "./paths";
 import { asText, type Value } from "./yaml";
 
 const WAIT_FOR_FIELDS_MILLIS = 5000;
-const MODES = {
-  cell: "cell: one value a row",
-  row: "row: one row a row",
-  rows: "rows: any rows a row",
-  partition: "partition: a group at once",
-  variables: "variables: a snippet a row",
-  table: "table: a snippet, once",
-};
-const OF_ROWS = {
-  dict: "a dict",
-  series: "a pandas Series",
-  pandas: "pandas batches",
-  polars: "polars batches",
-  arrow: "Arrow batches",
-};
-const OF_PARTITIONS = {
-  pandas: "a pandas frame",
-  polars: "a polars frame",
-  arrow: "an Arrow table",
-  dicts: "a list of dicts",
-  chunks: "pandas chunks",
-};
 const SOURCES = {
   script: "Inline",
   script_file: "In a file",
@@ -137,7 +115,7 @@ export function scriptSettings(bench: Bench): Child[] {
   if (mode === "sql") {
     return [
       nameControl(bench, name),
-      keys.text("output", { label: "Write the rows to", hint: "out/result.csv" }),
+      keys.named("output"),
       h(
         "p",
         { class: "hint" },
@@ -146,13 +124,16 @@ export function scriptSettings(bench: Bench): Child[] {
     ];
   }
   const source = Object.keys(SOURCES).find((key) => values.has(key)) ?? "script";
-  const field = { label: "Field", options: bench.fields().map((each) => each.name) };
+  const modes = stepOption("mode")!;
   return [
     nameControl(bench, name),
-    choice("Mode", Object.entries(MODES), mode, (chosen) => setMode(bench, chosen)),
-    keys.choice("as", "The function gets", mode === "partition" ? OF_PARTITIONS : OF_ROWS, () =>
-      followStarter(bench),
+    choice(
+      modes.label,
+      modes.choices.map((each) => [each.value, each.label]),
+      mode,
+      (chosen) => setMode(bench, chosen),
     ),
+    keys.named("as", () => followStarter(bench)),
     choice(
       "The script is",
       Object.entries(SOURCES).filter(([key]) => keys.shows(key)),
@@ -165,10 +146,8 @@ export function scriptSettings(bench: Bench): Child[] {
         asText(values.get(source)),
         (file) => attempt(() => setSource(bench, source, file || undefined)),
       ),
-    source.endsWith("_field") && keys.text(source, field),
-    keys.text("python", { label: "Interpreter", hint: "the server's own" }),
-    keys.list("packages", "Packages", { label: "Package", hint: "scikit-learn>=1.5" }),
-    keys.list("libraries", "Folders to import from", { label: "Folder" }),
+    source.endsWith("_field") && keys.named(source),
+    ...keys.group("Script", { mode: false, as: false, script_field: false, script_file_field: false }),
     !source.endsWith("_field") && button("Write a starter script", () => attempt(() => writeStarter(bench))),
   ];
 }

@@ -5,6 +5,8 @@ import dev.pystep.internal.engine.ErrorPolicy;
 import dev.pystep.internal.engine.StepSpec;
 import dev.pystep.internal.types.TypeParser;
 import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.Option;
+import dev.pystep.spi.StepOptions;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.DateTimeException;
@@ -95,8 +97,6 @@ public final class PythonStep {
 
     /** Each method throws an {@code INVALID} {@link PystepException} at once if its setting cannot work. */
     public static final class Builder {
-        private static final Mode[] WITH_ROWS = {Mode.CELL, Mode.ROW, Mode.ROWS, Mode.PARTITION, Mode.VARIABLES};
-
         private final Mode mode;
         private final String script;
         private final Map<String, String> adds = new LinkedHashMap<>();
@@ -113,7 +113,7 @@ public final class PythonStep {
         private final Map<String, Object> options = new LinkedHashMap<>();
         private Structure structure;
         private String name = "python";
-        private String column = "ret";
+        private String column = StepOptions.COLUMN.defaultValue();
         private Path folder = Path.of("");
         private @Nullable Path scriptFile;
         private @Nullable String type;
@@ -150,7 +150,7 @@ public final class PythonStep {
 
         /** Where a {@code cell} step stores its value; {@code ret} by default. */
         public Builder column(String column) {
-            only("column", Mode.CELL);
+            only(StepOptions.COLUMN);
             require(!column.isEmpty(), "`column` needs a name");
             this.column = column;
             return this;
@@ -158,23 +158,28 @@ public final class PythonStep {
 
         /** The type of a {@code cell} step's column. */
         public Builder type(String type) {
-            require(mode == Mode.CELL, "`type` applies to mode cell only: use `adds` or `returns`");
+            require(
+                    StepOptions.TYPE.modes().contains(mode),
+                    "`type` applies to mode cell only: use `adds` or `returns`");
             this.type = checked(type);
             return this;
         }
 
         /** Declares a field that follows the input's fields, or retypes the one of its name. */
         public Builder adds(String field, String type) {
-            return declare(adds, "adds", field, type);
+            return declare(adds, StepOptions.ADDS, field, type);
         }
 
         /** Declares a field of the output, which then has only the fields declared here. */
         public Builder returns(String field, String type) {
-            return declare(returns, "returns", field, type);
+            return declare(returns, StepOptions.RETURNS, field, type);
         }
 
-        private Builder declare(Map<String, String> fields, String key, String field, String type) {
-            require(mode != Mode.CELL, "`" + key + "` does not apply to mode cell: use `column` and `type`");
+        private Builder declare(Map<String, String> fields, Option<?> option, String field, String type) {
+            String key = option.key();
+            require(
+                    option.modes().contains(mode),
+                    "`" + key + "` does not apply to mode cell: use `column` and `type`");
             require(!fields.containsKey(field), "`" + key + "` names the field '" + field + "' twice");
             fields.put(field, checked(type));
             require(adds.isEmpty() || returns.isEmpty(), "A step takes `adds` or `returns`, not both");
@@ -225,20 +230,18 @@ public final class PythonStep {
          * proved, and else one.
          */
         public Builder workers(int workers) {
-            require(workers >= 1 && workers <= 1024, "`workers` must be auto, or from 1 to 1024");
-            this.workers = workers;
+            this.workers = inRange(StepOptions.WORKERS, workers);
             return this;
         }
 
         /** Whether a simple script may run inside the JVM, as it does by default. That never changes an answer. */
         public Builder compile(boolean compile) {
-            return option("compile", compile, Mode.values());
+            return option(StepOptions.COMPILE, compile);
         }
 
         /** The most rows that a worker gets at once. It affects the results only if the script is handed batches. */
         public Builder batchSize(int rows) {
-            require(rows >= 1, "`batch_size` must be 1 or more");
-            batchSize = rows;
+            batchSize = inRange(StepOptions.BATCH_SIZE, rows);
             return this;
         }
 
@@ -274,63 +277,58 @@ public final class PythonStep {
 
         /** The form in which {@code process} gets its rows; by default a dict, and in mode partition a pandas frame. */
         public Builder as(Structure structure) {
-            only("as", Mode.CELL, Mode.ROW, Mode.ROWS, Mode.PARTITION);
-            List<Structure> possible = new ArrayList<>(List.of(Structure.PANDAS, Structure.POLARS, Structure.ARROW));
-            possible.addAll(
-                    mode == Mode.PARTITION
-                            ? List.of(Structure.DICTS, Structure.CHUNKS)
-                            : List.of(Structure.DICT, Structure.SERIES));
-            require(possible.contains(structure), "In mode " + mode + ", `as` must be one of " + possible);
+            only(StepOptions.AS);
+            List<String> possible = StepOptions.AS.choices().stream()
+                    .filter(choice -> choice.modes().contains(mode))
+                    .map(Option.Choice::value)
+                    .toList();
+            require(possible.contains(structure.toString()), "In mode " + mode + ", `as` must be one of " + possible);
             this.structure = structure;
             return this;
         }
 
         /** The fields whose values make a partition. The input must arrive in their ascending order, nulls first. */
         public Builder partitionBy(String... fields) {
-            only("partition_by", Mode.PARTITION, Mode.VARIABLES);
+            only(StepOptions.PARTITION_BY);
             Collections.addAll(partitionBy, fields);
             return this;
         }
 
         /** Hands {@code process} this field's value in place of the row. */
         public Builder argument(String field) {
-            return option("argument", field, Mode.CELL);
+            return option(StepOptions.ARGUMENT, field);
         }
 
         /** Takes each row's module from this field; the step's own script must be empty. */
         public Builder scriptField(String field) {
-            return option("script_field", field, Mode.CELL);
+            return option(StepOptions.SCRIPT_FIELD, field);
         }
 
         /** Takes the path of each row's module from this field; the step's own script must be empty. */
         public Builder scriptFileField(String field) {
-            return option("script_file_field", field, Mode.CELL);
+            return option(StepOptions.SCRIPT_FILE_FIELD, field);
         }
 
         /** Takes {@code process} from what the Python client has pickled, which only workers open. The step's own script must be empty. */
         public Builder pickled(byte[] function) {
-            return option(
-                    "pickled",
-                    Base64.getEncoder().encodeToString(function),
-                    Mode.CELL,
-                    Mode.ROW,
-                    Mode.ROWS,
-                    Mode.PARTITION);
+            only("pickled", StepOptions.AS.modes());
+            options.put("pickled", Base64.getEncoder().encodeToString(function));
+            return this;
         }
 
         /** How the script sees a {@code timestamptz}: zoneinfo (the default), pytz, offset, naive or naive-utc. */
         public Builder datetimes(String encoding) {
-            List<String> known = List.of("zoneinfo", "pytz", "offset", "naive", "naive-utc");
+            List<String> known = StepOptions.DATETIMES.choiceValues();
             require(
                     known.contains(encoding),
                     "`datetimes` cannot be '" + encoding + "'" + Spelling.advice(encoding, known));
-            return option("datetimes", encoding, Mode.values());
+            return option(StepOptions.DATETIMES, encoding);
         }
 
         /** Makes output rows of the lines that {@code process} prints. The step needs {@link #returns}. */
         public Builder printedRows(String delimiter, @Nullable Character quote) {
             require(!delimiter.isEmpty(), "`delimiter` must not be empty");
-            option("printed", true, Mode.ROWS, Mode.PARTITION);
+            option(StepOptions.PRINTED, true);
             options.put("delimiter", delimiter);
             options.put("quotechar", quote);
             return this;
@@ -338,38 +336,41 @@ public final class PythonStep {
 
         /** Matches results to the declared fields by position also if they have other labels. */
         public Builder positional() {
-            return option("positional", true, Mode.ROW, Mode.ROWS, Mode.PARTITION, Mode.TABLE);
+            return option(StepOptions.POSITIONAL, true);
         }
 
         /** Code that runs before each partition, in a fresh namespace. */
         public Builder setup(String code) {
-            return option("setup", code, Mode.VARIABLES);
+            return option(StepOptions.SETUP, code);
         }
 
         /** Code that runs after each partition. */
         public Builder finish(String code) {
-            return option("finish", code, Mode.VARIABLES);
+            return option(StepOptions.FINISH, code);
         }
 
         /** Makes a snippet give a row for each call of {@code generateRow()}, and no other. */
         public Builder active() {
-            return option("active", true, Mode.VARIABLES);
+            return option(StepOptions.ACTIVE, true);
         }
 
         /** The variable that holds a snippet's results, as a frame or a list of dicts. */
         public Builder result(String variable) {
-            return option("result", variable, Mode.VARIABLES, Mode.TABLE);
+            return option(StepOptions.RESULT, variable);
         }
 
         /** Where a snippet has nothing declared, makes an output of every variable that it sets: to find out its fields. */
         public Builder inferVariables() {
             boolean undeclared = adds.isEmpty() && returns.isEmpty() && !options.containsKey("result");
-            return mode == Mode.VARIABLES && undeclared ? option("infer_variables", true, mode) : this;
+            if (mode == Mode.VARIABLES && undeclared) {
+                options.put("infer_variables", true);
+            }
+            return this;
         }
 
         /** Gives a field another variable, or another column of the {@link #result}, on the way in and out. */
         public Builder bind(String variable, String field) {
-            only("bind", Mode.VARIABLES, Mode.TABLE);
+            only(StepOptions.BIND);
             bind.put(variable, field);
             return this;
         }
@@ -405,14 +406,14 @@ public final class PythonStep {
 
         /** Hands each failed row to {@link StepListener#failed}, and goes on with the others. */
         public Builder errorOutput() {
-            only("error_output", WITH_ROWS);
+            only(StepOptions.ERROR_OUTPUT);
             divertsErrors = true;
             return this;
         }
 
         /** Keeps each failed row in the output, with its new fields null and its error in this one. */
         public Builder errorColumn(String column) {
-            only("error_column", WITH_ROWS);
+            only(StepOptions.ERROR_COLUMN);
             require(!column.isEmpty(), "`error_column` needs a name");
             errorColumn = column;
             return this;
@@ -440,8 +441,7 @@ public final class PythonStep {
 
         /** Repeats a call that fails up to so many times, after pauses that double from 0.1 s. */
         public Builder retries(int retries) {
-            require(retries >= 0 && retries <= 1000, "`retries` must be from 0 to 1000");
-            this.retries = retries;
+            this.retries = inRange(StepOptions.RETRIES, retries);
             return this;
         }
 
@@ -456,27 +456,44 @@ public final class PythonStep {
 
         /** How many rows an {@code async def process} runs at once in each worker; 16 by default. */
         public Builder concurrency(int rows) {
-            require(rows >= 1 && rows <= 10_000, "`concurrency` must be from 1 to 10000");
-            return option("concurrency", rows, Mode.CELL, Mode.ROW, Mode.ROWS);
+            return option(StepOptions.CONCURRENCY, inRange(StepOptions.CONCURRENCY, rows));
         }
 
-        private Builder option(String key, Object value, Mode... modes) {
-            only(key, modes);
-            options.put(key, value);
+        /** Sets an option that the builder only hands on to the engine and the worker. */
+        private Builder option(Option<?> option, Object value) {
+            only(option);
+            options.put(option.key(), value);
             return this;
         }
 
-        private void only(String key, Mode... modes) {
-            String names = Arrays.stream(modes).map(Mode::toString).collect(Collectors.joining(", "));
-            require(
-                    List.of(modes).contains(mode),
-                    "`" + key + "` applies to mode " + names + " only, and this step's mode is " + mode);
+        private void only(Option<?> option) {
+            only(option.key(), option.modes());
+        }
+
+        private void only(String key, List<Mode> modes) {
+            if (!modes.contains(mode)) {
+                String names = modes.stream().map(Mode::toString).collect(Collectors.joining(", "));
+                throw PystepException.invalid(
+                        "`" + key + "` applies to mode " + names + " only, and this step's mode is " + mode);
+            }
+        }
+
+        private static int inRange(Option<?> option, int value) {
+            if (value < option.min() || value > option.max()) {
+                String words = option.choiceValues().stream()
+                        .map(word -> word + ", or ")
+                        .collect(Collectors.joining());
+                String range = option.max() == Integer.MAX_VALUE
+                        ? option.min() + " or more"
+                        : "from " + option.min() + " to " + option.max();
+                throw PystepException.invalid("`" + option.key() + "` must be " + words + range);
+            }
+            return value;
         }
 
         private Map<String, Object> workerOptions() {
-
             Map<String, Object> all = new LinkedHashMap<>(options);
-            all.putIfAbsent("datetimes", "zoneinfo");
+            all.putIfAbsent("datetimes", StepOptions.DATETIMES.defaultValue());
             all.put("bind", new LinkedHashMap<>(bind));
             all.put("params", new LinkedHashMap<>(params));
             all.put("packages", List.copyOf(packages));

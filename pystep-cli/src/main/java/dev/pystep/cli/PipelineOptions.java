@@ -1,6 +1,7 @@
 package dev.pystep.cli;
 
 import dev.pystep.pipeline.Pipeline;
+import dev.pystep.pipeline.StepSettings;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -53,45 +54,38 @@ final class PipelineOptions {
     /** Each of these flags sets the step key of its name. */
     @Spec(Spec.Target.MIXEE)
     void addStepFlags(CommandSpec command) {
-        add(command, "mode", "MODE", String.class, "cell, row (default), rows, partition, variables or table.");
-        add(command, "as", "STRUCTURE", String.class, "dict, series, pandas, polars, arrow, dicts or chunks.");
-        add(command, "partition_by", "NAME", List.class, "A field of the partition key.");
-        add(command, "order_by", "KEY", List.class, "Orders each partition, as in 'ts desc'.");
-        add(command, "argument", "NAME", String.class, "Hands process this field in place of the row.");
-        add(command, "result", "VARIABLE", String.class, "The variable that holds a snippet's rows.");
-        add(command, "bind", "VARIABLE=NAME", Map.class, "Gives a field another variable.");
-        add(command, "column", "NAME", String.class, "Where mode cell stores its value (default: ret).");
-        add(command, "type", "TYPE", String.class, "That column's type (default: inferred).");
-        add(command, "adds", "NAME=TYPE", Map.class, "Declares a field to follow the input's.");
-        add(command, "returns", "NAME=TYPE", Map.class, "Declares a field of the output, which has only these.");
-        add(command, "drop", "NAME", List.class, "Leaves a field out of the output.");
-        add(command, "cast", "NAME=TYPE", Map.class, "Converts what the script sees of a field; * is all.");
-        add(command, "decimals", "KIND", String.class, "decimal (default) or float.");
-        add(command, "timezone", "ZONE", String.class, "The zone in which the script sees instants.");
-        add(command, "error_output", "FILE", String.class, "Takes the rows that fail, and the run goes on.");
-        add(command, "error_column", "NAME", String.class, "Keeps rows that fail, with their error in this field.");
-        add(command, "max_errors", "N", String.class, "The most rows that may fail: a number, or a share as in 5%%.");
-        add(command, "isolate_errors", "", Boolean.class, "Finds the rows at fault in a batch that fails.");
-        add(command, "retries", "N", String.class, "Repeats a call that fails.");
-        add(command, "timeout", "SECONDS", String.class, "Fails a call that takes longer.");
-        add(command, "concurrency", "N", String.class, "The rows that an async def runs at once (default: 16).");
-        add(command, "workers", "N", String.class, "auto (default), or a number of Python processes.");
-        add(command, "batch_size", "N", String.class, "The most rows that a worker gets at once.");
-        add(command, "compile", "BOOLEAN", String.class, "false keeps even a simple script in CPython.");
-        add(command, "packages", "REQUIREMENT", List.class, "A package for a cached environment.");
-        add(command, "libraries", "DIR", List.class, "A folder of modules to import.");
-        add(command, "python", "PYTHON", String.class, "An interpreter's name or path, or a virtual environment.");
+        for (var option : StepSettings.OPTIONS) {
+            if (option.hasFlag()) {
+                OptionSpec flag = flagOf(option).order(10 + stepKeys.size()).build();
+                command.addOption(flag);
+                stepKeys.put(option.key(), flag);
+            }
+        }
     }
 
-    private void add(CommandSpec command, String key, String label, Class<?> type, String description) {
-        OptionSpec flag = OptionSpec.builder("--" + key.replace('_', '-'))
-                .paramLabel(label)
+    private static OptionSpec.Builder flagOf(dev.pystep.spi.Option<?> option) {
+        Class<?> type =
+                switch (option.type()) {
+                    case LIST -> List.class;
+                    case PAIRS -> Map.class;
+                    // A switch that is on by default needs a value, or it could not be turned off.
+                    case BOOLEAN -> option.defaultValue().equals("true") ? String.class : Boolean.class;
+                    default -> String.class;
+                };
+        StringBuilder help =
+                new StringBuilder("With a script: ").append(option.help().replace("%", "%%"));
+        if (option.choices().size() > 1) {
+            help.append(" One of ")
+                    .append(String.join(", ", option.choiceValues()))
+                    .append('.');
+        }
+        if (!option.defaultValue().isEmpty()) {
+            help.append(" Default: ").append(option.defaultValue()).append('.');
+        }
+        return OptionSpec.builder("--" + option.key().replace('_', '-'))
+                .paramLabel(option.valueName())
                 .type(type)
-                .order(10 + stepKeys.size())
-                .description("With a script: " + description)
-                .build();
-        command.addOption(flag);
-        stepKeys.put(key, flag);
+                .description(help.toString());
     }
 
     /** For a command that reads no input, a script needs none. */

@@ -1,5 +1,6 @@
 package dev.pystep.hop;
 
+import dev.pystep.spi.Option;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -59,19 +60,41 @@ final class Form {
         return data;
     }
 
-    /** One that offers Hop's variables. */
-    void text(String label, @Nullable String value, BiConsumer<PythonMeta, String> set) {
+    /** Adds the control that suits the option's type. */
+    void option(Option<?> option, String value) {
+        BiConsumer<PythonMeta, String> set = (meta, text) -> meta.set(option, text);
+        Control control =
+                switch (option.type()) {
+                    case BOOLEAN -> {
+                        boolean byDefault = Boolean.parseBoolean(option.defaultValue());
+                        yield check(
+                                option.label(),
+                                value.isEmpty() ? byDefault : Boolean.parseBoolean(value),
+                                (meta, isOn) -> set.accept(meta, isOn == byDefault ? "" : isOn.toString()));
+                    }
+                    case CHOICE -> choice(option.label(), option.choiceValues(), value, set);
+                    case LIST, LIST_OR_PAIRS -> lines(option.label() + "\n(one a line)", value, set);
+                    case PAIRS -> lines(option.label() + "\n(" + option.valueName() + ", one a line)", value, set);
+                    default -> text(option.label(), value, set);
+                };
+        control.setToolTipText(option.help());
+    }
+
+    /** Adds a box that offers Hop's variables. */
+    Control text(String label, @Nullable String value, BiConsumer<PythonMeta, String> set) {
         label(label, 1);
         TextVar box = look(new TextVar(variables, panel, SWT.SINGLE | SWT.BORDER));
         box.setText(Const.NVL(value, ""));
         box.setLayoutData(share(1, SWT.DEFAULT, false));
         writers.add(meta -> set.accept(meta, box.getText()));
+        return box;
     }
 
-    /** An item a line. */
-    void lines(String label, @Nullable String value, BiConsumer<PythonMeta, String> set) {
-        label(label + "\n(one a line)", 1);
-        multiline(panel, value, set).setLayoutData(share(1, 40, false));
+    private Control lines(String label, String value, BiConsumer<PythonMeta, String> set) {
+        label(label, 1);
+        Text box = multiline(panel, value, set);
+        box.setLayoutData(share(1, 40, false));
+        return box;
     }
 
     private Text multiline(Composite parent, @Nullable String value, BiConsumer<PythonMeta, String> set) {
@@ -97,13 +120,14 @@ final class Form {
         tabs.setSelection(0);
     }
 
-    void choice(String label, String choices, @Nullable String value, BiConsumer<PythonMeta, String> set) {
+    private Control choice(String label, List<String> choices, String value, BiConsumer<PythonMeta, String> set) {
         label(label, 1);
         Combo box = look(new Combo(panel, SWT.DROP_DOWN));
-        box.setItems(choices.split(" ", -1));
-        box.setText(Const.NVL(value, ""));
+        box.setItems(Stream.concat(Stream.of(""), choices.stream()).toArray(String[]::new));
+        box.setText(value);
         box.setLayoutData(share(1, SWT.DEFAULT, false));
         writers.add(meta -> set.accept(meta, box.getText()));
+        return box;
     }
 
     Button check(String label, boolean value, BiConsumer<PythonMeta, Boolean> set) {

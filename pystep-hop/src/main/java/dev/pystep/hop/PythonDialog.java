@@ -1,6 +1,8 @@
 package dev.pystep.hop;
 
 import dev.pystep.Mode;
+import dev.pystep.spi.Option;
+import dev.pystep.spi.StepOptions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -91,43 +93,37 @@ public class PythonDialog extends BaseTransformDialog {
         button.addListener(SWT.Selection, event -> action.run());
     }
 
+    private static List<Option<?>> optionsOf(String... groups) {
+        return PythonMeta.OPTIONS.stream()
+                .filter(option -> List.of(groups).contains(option.group()))
+                .toList();
+    }
+
     private void scriptTab(Form form) {
-        form.choice("Mode", "cell row rows partition variables table", meta.mode, (to, value) -> to.mode = value);
-        form.choice(
-                "The function gets",
-                " dict series pandas polars arrow dicts chunks",
-                meta.structure,
-                (to, value) -> to.structure = value);
         CTabFolder code = form.codeTabs();
         form.code(code, "Script", meta.script, (to, value) -> to.script = value);
-        form.code(code, "Setup (mode variables)", meta.setup, (to, value) -> to.setup = value);
-        form.code(code, "Finish (mode variables)", meta.finish, (to, value) -> to.finish = value);
         form.text("Or a script file", meta.scriptFile, (to, value) -> to.scriptFile = value);
-        form.text("Interpreter", meta.python, (to, value) -> to.python = value);
-        form.lines("Packages", meta.packages, (to, value) -> to.packages = value);
-        form.lines("Library folders", meta.libraries, (to, value) -> to.libraries = value);
+        for (Option<?> option : optionsOf(StepOptions.SCRIPT_GROUP)) {
+            if (option.type() == Option.Type.CODE) {
+                String title = option.label() + " (mode " + option.modes().get(0) + ")";
+                form.code(code, title, meta.get(option), (to, value) -> to.set(option, value));
+            } else {
+                form.option(option, meta.get(option));
+            }
+        }
     }
 
     private void inputTab(Form form) {
-        form.text("Pass one field (mode cell)", meta.argument, (to, value) -> to.argument = value);
-        form.text("Rows in a batch", meta.batchSize, (to, value) -> to.batchSize = value);
-        form.lines("Partition by", meta.partitionBy, (to, value) -> to.partitionBy = value);
-        form.lines("Resources", meta.resources, (to, value) -> to.resources = value);
-        form.text("Time zone", meta.timezone, (to, value) -> to.timezone = value);
-        form.choice(
-                "Dates arrive as",
-                " zoneinfo pytz offset naive naive-utc",
-                meta.datetimes,
-                (to, value) -> to.datetimes = value);
-        form.text("Workers", meta.workers, (to, value) -> to.workers = value);
-        form.check("BigNumbers arrive as floats", meta.decimalsAsFloat, (to, value) -> to.decimalsAsFloat = value);
-
+        optionsOf(StepOptions.TYPES_GROUP, StepOptions.BATCHES_GROUP, StepOptions.RESOURCES_GROUP)
+                .forEach(option -> form.option(option, meta.get(option)));
         form.table(
                 "Whole tables",
                 List.of(
                         column("Variable"),
                         column("Transform", pipelineMeta.getPrevTransformNames(transformName)),
-                        column("Structure", "pandas", "numpy", "dicts", "polars", "arrow")),
+                        column(
+                                StepOptions.TABLE_AS.label(),
+                                StepOptions.TABLE_AS.choiceValues().toArray(String[]::new))),
                 meta.tables.stream().map(table -> new String[] {table.variable, table.transform, table.structure}),
                 (to, rows) -> to.tables = each(rows, PythonMeta.WholeTable::new, (table, cells) -> {
                     table.variable = cells[0];
@@ -135,7 +131,7 @@ public class PythonDialog extends BaseTransformDialog {
                     table.structure = cells[2];
                 }));
         form.table(
-                "Other variables for fields, in and out",
+                StepOptions.BIND.label(),
                 List.of(column("Variable"), column("Field", inputFields().getFieldNames())),
                 meta.bindings.stream().map(binding -> new String[] {binding.variable, binding.field}),
                 (to, rows) -> to.bindings = each(rows, PythonMeta.Binding::new, (binding, cells) -> {
@@ -162,20 +158,15 @@ public class PythonDialog extends BaseTransformDialog {
                 "Only these, and not the input's fields",
                 meta.onlyTheseFields,
                 (to, value) -> to.onlyTheseFields = value);
-        form.check("Only generateRow() gives rows", meta.active, (to, value) -> to.active = value);
-        form.text("Variable with the rows", meta.result, (to, value) -> to.result = value);
-        form.lines("Fields to leave out", meta.drop, (to, value) -> to.drop = value);
-        form.text("Retries", meta.retries, (to, value) -> to.retries = value);
-        form.text("Timeout in seconds", meta.timeout, (to, value) -> to.timeout = value);
-        form.text("Field for errors (or use an error hop)", meta.errorColumn, (to, value) -> to.errorColumn = value);
-        form.check("Find the rows at fault in a batch", meta.isolateErrors, (to, value) -> to.isolateErrors = value);
+        optionsOf(StepOptions.FIELDS_GROUP, StepOptions.ROWS_GROUP, StepOptions.FAILURES_GROUP)
+                .forEach(option -> form.option(option, meta.get(option)));
 
         return () -> {
             PythonMeta settings = new PythonMeta();
             writers.forEach(writer -> writer.accept(settings));
             Map<String, String> found = find(settings);
             if (found != null) {
-                found.remove(variables.resolve(settings.errorColumn));
+                found.remove(new Settings(settings, variables).errorColumn());
                 show(found, new Settings(settings, variables), table, only);
             }
         };

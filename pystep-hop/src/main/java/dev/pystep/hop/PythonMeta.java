@@ -1,9 +1,14 @@
 package dev.pystep.hop;
 
 import dev.pystep.PystepException;
+import dev.pystep.spi.Option;
+import dev.pystep.spi.StepOptions;
+import java.lang.reflect.Field;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -31,7 +36,8 @@ import org.jspecify.annotations.Nullable;
 import org.w3c.dom.Node;
 
 /**
- * The transform's settings, under the names that a pipeline file has. Injection may leave null in one. A list in one text has an item a line.
+ * What the transform saves. Hop finds the names that can be injected by annotations, so an option with an injection name of its own is a
+ * field here, and every other option is an entry of {@link #settings}. Injection may leave null in any text.
  */
 @Transform(
         id = "PystepPython",
@@ -42,7 +48,7 @@ import org.w3c.dom.Node;
         keywords = {"python", "script", "pandas", "pystep"})
 @InjectionSupported(
         localizationPrefix = "",
-        groups = {"fields", "tables", "bindings"})
+        groups = {"fields", "tables", "bindings", "settings"})
 public class PythonMeta extends BaseTransformMeta<PythonTransform, PythonTransform.Data> {
     /** A field that the script gives. The type is Hop's, and {@code places} rounds a BigNumber. */
     public static class OutputField {
@@ -66,6 +72,15 @@ public class PythonMeta extends BaseTransformMeta<PythonTransform, PythonTransfo
 
         @Injection(name = "table_structure", group = "tables")
         public String structure = "";
+    }
+
+    /** The value of the option that has this key. */
+    public static class Setting {
+        @Injection(name = "setting_key", group = "settings")
+        public String key = "";
+
+        @Injection(name = "setting_value", group = "settings")
+        public String value = "";
     }
 
     public static class Binding {
@@ -160,11 +175,69 @@ public class PythonMeta extends BaseTransformMeta<PythonTransform, PythonTransfo
     @InjectionDeep
     public List<Binding> bindings = new ArrayList<>();
 
+    @InjectionDeep
+    public List<Setting> settings = new ArrayList<>();
+
+    /** The step's options, without those for which the transform has its own fields table, bindings table and error hop. */
+    static final List<Option<?>> OPTIONS = StepOptions.ALL.stream()
+            .filter(option -> !List.of(
+                            StepOptions.COLUMN,
+                            StepOptions.TYPE,
+                            StepOptions.ADDS,
+                            StepOptions.RETURNS,
+                            StepOptions.BIND,
+                            StepOptions.ERROR_OUTPUT,
+                            StepOptions.MAX_ERRORS)
+                    .contains(option))
+            .<Option<?>>map(option -> option)
+            .toList();
+
     /** Set only in the copy that Get fields runs. */
     transient @Nullable Consumer<Schema> onInferred;
 
     /** The tables' transforms, by the names that they had when they were found. */
     private final transient Map<String, TransformMeta> sources = new ConcurrentHashMap<>();
+
+    /** The option's value as a pipeline file would spell it; empty if it is not set. */
+    String get(Option<?> option) {
+        Optional<Setting> listed =
+                settings.stream().filter(each -> option.key().equals(each.key)).findFirst();
+        Field field = fieldOf(option);
+        try {
+            Object value = listed.isPresent() ? listed.get().value : field == null ? null : field.get(this);
+            return value instanceof Boolean isOn ? (isOn ? whenOn(option) : "") : Objects.toString(value, "");
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    void set(Option<?> option, String value) {
+        settings.removeIf(each -> option.key().equals(each.key));
+        Field field = fieldOf(option);
+        try {
+            if (field != null) {
+                field.set(this, field.getType() == boolean.class ? (Object) value.equals(whenOn(option)) : value);
+            } else if (!value.isEmpty()) {
+                Setting setting = new Setting();
+                setting.key = option.key();
+                setting.value = value;
+                settings.add(setting);
+            }
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private @Nullable Field fieldOf(Option<?> option) {
+        String tag =
+                Map.of("as", "structure", "decimals", "decimals_as_float").getOrDefault(option.key(), option.key());
+        return SavedFields.withTag(this, tag).orElse(null);
+    }
+
+    /** The value that a boolean field stands for. */
+    private static String whenOn(Option<?> option) {
+        return option.equals(StepOptions.DECIMALS) ? "float" : "true";
+    }
 
     @Override
     public void searchInfoAndTargetTransforms(List<TransformMeta> transforms) {

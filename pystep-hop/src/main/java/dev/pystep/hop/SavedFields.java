@@ -5,6 +5,7 @@ import java.lang.reflect.ParameterizedType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.hop.core.xml.XmlHandler;
 import org.w3c.dom.Node;
@@ -26,6 +27,13 @@ final class SavedFields {
     /** A list's name is a plural. */
     private static String itemOf(String list) {
         return list.substring(0, list.length() - 1);
+    }
+
+    /** The field that is saved under this tag, if there is one. */
+    static Optional<Field> withTag(Object object, String tag) {
+        return fieldsOf(object).stream()
+                .filter(field -> tagOf(field).equals(tag))
+                .findAny();
     }
 
     static String xmlOf(Object object) throws ReflectiveOperationException {

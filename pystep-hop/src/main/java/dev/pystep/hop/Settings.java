@@ -5,22 +5,22 @@ import dev.pystep.PystepException;
 import dev.pystep.PythonStep;
 import dev.pystep.Structure;
 import dev.pystep.Table;
+import dev.pystep.spi.Option;
+import dev.pystep.spi.OptionValue;
+import dev.pystep.spi.StepOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.TimeZone;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.vfs2.FileObject;
@@ -43,35 +43,50 @@ record Settings(PythonMeta meta, IVariables variables) {
         return variables.resolve(code(setting));
     }
 
-    private List<String> lines(@Nullable String setting) {
-        return text(setting).lines().filter(line -> !line.isBlank()).toList();
+    private String text(Option<?> option) {
+        return switch (option.type()) {
+            case CODE -> meta.get(option);
+            case CHOICE -> text(meta.get(option)).toLowerCase(Locale.ROOT);
+            default -> text(meta.get(option));
+        };
     }
 
-    private void ifSet(@Nullable String setting, Consumer<String> use) {
-        try {
-            Optional.of(text(setting)).filter(value -> !value.isBlank()).ifPresent(use);
-        } catch (NumberFormatException e) {
-            throw PystepException.invalid("'" + text(setting) + "' is not the number that its setting needs");
+    private List<String> lines(Option<?> option) {
+        return SettingValue.lines(text(option));
+    }
+
+    /** The options that are set, and these defaults for others. */
+    private OptionValue values(Map<Option<?>, String> defaults) {
+        Map<String, SettingValue> values = new LinkedHashMap<>();
+        for (Option<?> option : PythonMeta.OPTIONS) {
+            String text = text(option);
+            boolean isSet = option.equals(StepOptions.DELIMITER) ? !text.isEmpty() : !text.isBlank();
+            String value = isSet ? text : defaults.get(option);
+            if (value != null) {
+                values.put(option.key(), new SettingValue(option.label(), option.key(), value));
+            }
         }
-    }
-
-    private <T> T named(T[] choices, @Nullable String setting) {
-        String name = text(setting);
-        return Stream.of(choices)
-                .filter(choice -> choice.toString().equalsIgnoreCase(name))
-                .findAny()
-                .orElseThrow(() -> PystepException.invalid("'" + name + "' is none of " + Arrays.toString(choices)));
+        meta.settings.stream()
+                .map(setting -> code(setting.key))
+                .filter(key ->
+                        !key.isEmpty() && !Option.keys(PythonMeta.OPTIONS).contains(key))
+                .forEach(key -> values.put(key, new SettingValue("setting_key", key, "")));
+        return new SettingValue("Settings", "settings", "", values);
     }
 
     Mode mode() {
-        return named(Mode.values(), meta.mode);
+        return StepOptions.mode(values(Map.of()));
+    }
+
+    String errorColumn() {
+        return text(StepOptions.ERROR_COLUMN);
     }
 
     boolean hasOnlyDeclared() {
         return mode() == Mode.TABLE
                 ? meta.onlyTheseFields
                         || !meta.tables.isEmpty()
-                        || text(meta.result).isBlank()
+                        || text(StepOptions.RESULT).isBlank()
                 : meta.onlyTheseFields && mode() != Mode.CELL;
     }
 
@@ -81,25 +96,28 @@ record Settings(PythonMeta meta, IVariables variables) {
     }
 
     List<String> keys() {
-        return lines(meta.partitionBy);
+        return lines(StepOptions.PARTITION_BY);
     }
 
     List<String> dropped() {
-        return lines(meta.drop);
+        return lines(StepOptions.DROP);
     }
 
     /** With the error column. */
     List<IValueMeta> declared() {
         List<IValueMeta> fields = new ArrayList<>();
         meta.fields.forEach(field -> fields.add(declared(field)));
-        ifSet(meta.errorColumn, name -> fields.add(new ValueMetaString(name)));
+        if (!errorColumn().isBlank()) {
+            fields.add(new ValueMetaString(errorColumn()));
+        }
         return fields;
     }
 
     private IValueMeta declared(PythonMeta.OutputField field) {
         IValueMeta declared = HopTypes.declared(text(field.name), text(field.type));
-        if (declared.getType() == IValueMeta.TYPE_TIMESTAMP) {
-            ifSet(field.places, places -> declared.setLength(Integer.parseInt(places)));
+        if (declared.getType() == IValueMeta.TYPE_TIMESTAMP
+                && !text(field.places).isBlank()) {
+            declared.setLength(new SettingValue(declared.getName(), "places", text(field.places)).integer());
         }
         return declared;
     }
@@ -114,8 +132,16 @@ record Settings(PythonMeta meta, IVariables variables) {
 
     /** {@code input} has the fields that the step gets. */
     PythonStep.Builder step(String name, int copies, IRowMeta input) {
+        Map<Option<?>, String> defaults = new LinkedHashMap<>();
+        // This is the zone in which Hop itself reads and shows dates.
+        defaults.put(StepOptions.TIMEZONE, TimeZone.getDefault().toZoneId().getId());
+        if (copies > 1) {
+            defaults.put(StepOptions.WORKERS, "1");
+        }
+        OptionValue values = values(defaults);
+        values.allowOnly(Option.keys(PythonMeta.OPTIONS));
         String file = text(meta.scriptFile);
-        PythonStep.Builder step = PythonStep.builder(mode(), file.isBlank() ? code(meta.script) : read(file))
+        PythonStep.Builder step = StepOptions.builder(values, file.isBlank() ? code(meta.script) : read(file))
                 .name(name)
                 .folder(folder());
         if (!file.isBlank() && !file.matches("(?s)(?!file:)\\w{2,}:.*")) {
@@ -123,48 +149,18 @@ record Settings(PythonMeta meta, IVariables variables) {
         }
         Stream.of(variables.getVariableNames())
                 .forEach(variable -> step.param(variable, variables.getVariable(variable)));
-        ifSet(meta.structure, value -> step.as(named(Structure.values(), value)));
-        ifSet(meta.setup, unused -> step.setup(meta.setup));
-        ifSet(meta.finish, unused -> step.finish(meta.finish));
-        ifSet(meta.python, step::python);
-        lines(meta.packages).forEach(step::packages);
-        lines(meta.libraries).forEach(folder -> step.libraries(path(folder)));
-        step.resources(lines(meta.resources).stream().map(this::path).toList());
-        ifSet(meta.argument, step::argument);
-        keys().forEach(step::partitionBy);
-        // The zone in which Hop itself reads and shows dates.
-        step.timezone(TimeZone.getDefault().toZoneId().getId());
-        ifSet(meta.timezone, step::timezone);
-        ifSet(meta.datetimes, step::datetimes);
-        ifSet(meta.batchSize, rows -> step.batchSize(Integer.parseInt(rows)));
-        if (copies > 1) {
-            step.workers(1);
+        values.get(StepOptions.PYTHON.key()).ifPresent(python -> step.python(python.text()));
+        lines(StepOptions.LIBRARIES).forEach(folder -> step.libraries(path(folder)));
+        step.resources(lines(StepOptions.RESOURCES).stream().map(this::path).toList());
+        if (!errorColumn().isBlank()) {
+            step.maxErrorPercent(100);
         }
-        ifSet(meta.workers, count -> step.workers(Integer.parseInt(count)));
-        ifSet(meta.result, step::result);
-        ifSet(meta.errorColumn, column -> step.errorColumn(column).maxErrorPercent(100));
-        ifSet(meta.retries, count -> step.retries(Integer.parseInt(count)));
-        ifSet(meta.timeout, seconds -> step.timeout(Duration.ofNanos(Math.round(1e9 * Double.parseDouble(seconds)))));
-        dropped().forEach(step::drop);
         meta.bindings.forEach(binding -> step.bind(text(binding.variable), text(binding.field)));
-        meta.tables.forEach(table -> step.table(
-                text(table.variable),
-                Table.of(
-                        text(table.structure).isBlank()
-                                ? Structure.PANDAS
-                                : named(Structure.values(), table.structure))));
-        Map.<Runnable, Boolean>of(
-                        step::decimalsAsFloat,
-                        meta.decimalsAsFloat,
-                        step::active,
-                        meta.active,
-                        step::isolateErrors,
-                        meta.isolateErrors)
-                .forEach((set, isOn) -> {
-                    if (isOn) {
-                        set.run();
-                    }
-                });
+        for (PythonMeta.WholeTable table : meta.tables) {
+            String as = text(table.structure).isBlank() ? StepOptions.TABLE_AS.defaultValue() : text(table.structure);
+            OptionValue structure = new SettingValue("Whole tables", "as", as.toLowerCase(Locale.ROOT));
+            step.table(text(table.variable), Table.of(structure.constant(Structure.class)));
+        }
         declare(step, input);
         return step;
     }
@@ -172,7 +168,7 @@ record Settings(PythonMeta meta, IVariables variables) {
     private void declare(PythonStep.Builder step, IRowMeta input) {
         if (meta.onInferred != null) {
             meta.fields.stream().limit(mode() == Mode.CELL ? 1 : 0).forEach(field -> step.column(text(field.name)));
-            if (mode() != Mode.TABLE || !text(meta.result).isBlank()) {
+            if (mode() != Mode.TABLE || !text(StepOptions.RESULT).isBlank()) {
                 step.inferVariables();
                 return;
             }

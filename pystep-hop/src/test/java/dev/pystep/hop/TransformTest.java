@@ -291,6 +291,47 @@ class TransformTest {
         executor.dispose();
     }
 
+    /** Users have files like saved.hpl, so it must never be written afresh. */
+    @Test
+    void aTransformThatWasSavedEarlierOpensWhole() throws Exception {
+        PipelineMeta meta = Hop.load("saved");
+        String stored = Files.readString(Path.of("src/test/resources/saved.hpl"))
+                .replaceAll("(?s).*(<mode>.*</bindings>).*", "$1");
+        assertThat(meta.findTransform("python").getTransform().getXml().replace("\r", ""))
+                .startsWith(stored);
+        Hop hop = new Hop(meta);
+        IRowMeta fields = Hop.fields("k String", "n Integer", "d BigNumber", "t Timestamp");
+        Timestamp epoch = new Timestamp(0);
+        hop.put("in", fields, "a", 1L, BigDecimal.ONE, epoch)
+                .put("in", fields, "a", 2L, BigDecimal.ONE, epoch)
+                .put("in", fields, "b", null, BigDecimal.ONE, epoch)
+                .finish();
+        assertThat(hop.out.toString())
+                .as(hop.log())
+                .startsWith(
+                        "[[a, 1, 101, float 1970-01-01 09:00:00, null], [a, 2, 103, float 1970-01-01 09:00:00, null],"
+                                + " [b, null, null, null, TypeError");
+        assertThat(hop.log()).contains("finished 103");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "cast | n=string | def process(row): return len(row['n']) | [[500, 3]]",
+                "concurrency | ${BASE} | def process(row): return 1 | async def",
+                "concurrency | 0 | async def process(row): return 1 | must be from 1 to 10000",
+                "compile | no | def process(row): return 1 | `compile` cannot be 'no'",
+                "compiles | false | def process(row): return 1 | Did you mean 'compile'?"
+            })
+    void anyOptionCanBeInjectedByItsKey(String key, String value, String script, String outcome) throws HopException {
+        PipelineMeta meta = Hop.inject(Hop.inject(Hop.load("cell"), "setting_key", key), "setting_value", value);
+        Hop hop = new Hop(Hop.inject(meta, "script", script))
+                .put("in", Hop.fields("n Integer"), 500L)
+                .finish();
+        assertThat(hop.out + hop.log()).contains(outcome);
+    }
+
     @Test
     void settingsSurviveSaveAndLoad(@TempDir Path folder) throws Exception {
         PipelineMeta meta = Hop.load("partitions");

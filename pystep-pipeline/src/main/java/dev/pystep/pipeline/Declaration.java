@@ -1,6 +1,5 @@
 package dev.pystep.pipeline;
 
-import dev.pystep.spi.Lineage;
 import dev.pystep.FieldTypes;
 import dev.pystep.Mode;
 import dev.pystep.PythonStep;

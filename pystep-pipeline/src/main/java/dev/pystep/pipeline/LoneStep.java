@@ -9,6 +9,7 @@ import dev.pystep.pipeline.files.RowFile;
 import dev.pystep.pipeline.files.SortKey;
 import dev.pystep.pipeline.files.Source;
 import dev.pystep.pipeline.files.Sources;
+import dev.pystep.spi.StepOptions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -31,7 +32,7 @@ public record LoneStep(PythonStep python, List<SortKey> order) {
     public static LoneStep of(Map<String, Object> keys, byte @Nullable [] pickled, Path folder) {
         Setting step = Setting.ofFlag("The step", "step", keys);
         step.allowOnly(StepSettings.loneKeys());
-        PythonStep.Builder builder = StepSettings.builder(
+        PythonStep.Builder builder = StepOptions.builder(
                         step, step.get("script").map(Setting::text).orElse(""))
                 .folder(folder);
         step.get("name").map(Setting::text).ifPresent(builder::name);

@@ -14,6 +14,7 @@ import dev.pystep.pipeline.files.SqlText;
 import dev.pystep.pipeline.files.Staging;
 import dev.pystep.pipeline.files.Texts;
 import dev.pystep.pipeline.files.Urls;
+import dev.pystep.spi.StepOptions;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -151,7 +152,7 @@ final class PipelineReader {
         addStep(
                 step,
                 name.equals("input") ? "script" : name,
-                StepSettings.builder(step, text(file, draft)).scriptFile(file),
+                StepOptions.builder(step, text(file, draft)).scriptFile(file),
                 true);
         return finish();
     }
@@ -228,16 +229,16 @@ final class PipelineReader {
                     "a step needs just one of `script`, `script_file`, `script_field`, `script_file_field` and `sql`");
         }
         if (file == null) {
-            return StepSettings.builder(
+            return StepOptions.builder(
                     step, step.get("script").map(Setting::text).orElse(""));
         }
         String url = places.url(file);
         if (url != null) {
-            return StepSettings.builder(step, file.blame(() -> remoteText(url)));
+            return StepOptions.builder(step, file.blame(() -> remoteText(url)));
         }
         Path path = places.path(file);
         files.add(path);
-        return StepSettings.builder(step, file.blame(() -> text(path, draft))).scriptFile(path);
+        return StepOptions.builder(step, file.blame(() -> text(path, draft))).scriptFile(path);
     }
 
     private void addStep(Setting step, String name, PythonStep.Builder builder, boolean last) {

@@ -1,17 +1,15 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.Spelling;
 import dev.pystep.pipeline.files.NumberShape;
+import dev.pystep.spi.OptionValue;
 import java.math.BigInteger;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +33,7 @@ import org.snakeyaml.engine.v2.nodes.Tag;
  * @param content a string, a list of settings, or a map from keys to settings
  * @param quoted whether a scalar is text whatever it looks like
  */
-record Setting(String where, String key, Object content, boolean quoted) {
+record Setting(String where, String key, Object content, boolean quoted) implements OptionValue {
     private static final int MAX_DEPTH = 64;
     private static final List<String> NULLS = List.of("", "~", "null", "Null", "NULL");
 
@@ -135,74 +133,35 @@ record Setting(String where, String key, Object content, boolean quoted) {
                 : new Setting(flag, key, value.toString(), true);
     }
 
-    PystepException wrong(String why) {
-        return PystepException.invalid(where + ": " + why);
-    }
-
-    /** Runs an action, and blames this setting for whatever it finds invalid. */
-    <T> T blame(Supplier<T> action) {
-        try {
-            return action.get();
-        } catch (PystepException e) {
-            throw e.code() == PystepException.Code.INVALID
-                            && !String.valueOf(e.getMessage()).startsWith(where + ":")
-                    ? wrong(String.valueOf(e.getMessage()))
-                    : e;
-        }
-    }
-
     boolean isMap() {
         return content instanceof Map;
     }
 
-    String text() {
+    @Override
+    public String text() {
         if (!(content instanceof String text) || (text.isEmpty() && !quoted)) {
             throw wrong("`" + key + "` needs " + (content instanceof String ? "a value" : "a single value"));
         }
         return text;
     }
 
-    int integer() {
-        if (!text().matches("\\d{1,9}")) {
-            throw wrong("`" + key + "` needs a whole number, not '" + text() + "'");
-        }
-        return Integer.parseInt(text());
-    }
-
-    String choice(String... choices) {
-        if (!List.of(choices).contains(text())) {
-            throw wrong("`" + key + "` cannot be '" + text() + "'" + Spelling.advice(text(), List.of(choices)));
-        }
-        return text();
-    }
-
-    boolean bool() {
-        return choice("true", "false").equals("true");
-    }
-
-    /** A single value counts as a list of one. */
     @SuppressWarnings("unchecked")
-    List<Setting> list() {
+    @Override
+    public List<Setting> list() {
         return content instanceof List ? (List<Setting>) content : List.of(this);
     }
 
     @SuppressWarnings("unchecked")
-    Map<String, Setting> entries() {
+    @Override
+    public Map<String, Setting> entries() {
         if (!isMap()) {
             throw wrong("`" + key + "` needs keys with values, as in {name: value}");
         }
         return (Map<String, Setting>) content;
     }
 
-    void allowOnly(Collection<String> keys) {
-        entries().forEach((name, value) -> {
-            if (!keys.contains(name)) {
-                throw value.wrong("unknown key `" + name + "`" + Spelling.advice(name, keys));
-            }
-        });
-    }
-
-    Optional<Setting> get(String name) {
+    @Override
+    public Optional<Setting> get(String name) {
         return Optional.ofNullable(entries().get(name));
     }
 

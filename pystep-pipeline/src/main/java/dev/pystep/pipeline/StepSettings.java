@@ -6,92 +6,59 @@ import dev.pystep.Structure;
 import dev.pystep.Table;
 import dev.pystep.pipeline.files.MaxErrors;
 import dev.pystep.pipeline.files.SortKey;
+import dev.pystep.spi.Option;
+import dev.pystep.spi.Option.Type;
+import dev.pystep.spi.StepOptions;
 import java.math.BigDecimal;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
-import java.util.function.BiFunction;
 import java.util.stream.Stream;
 
-/** The keys of a Python step, and what each one does to its builder. */
-final class StepSettings {
-    private static final Map<String, BiConsumer<PythonStep.Builder, Setting>> KEYS = new LinkedHashMap<>();
-    /** The keys that say what the step is and where it stands, which {@link PipelineReader} reads. */
-    private static final List<String> FRAME = List.of(
-            "name",
-            "from",
-            "output",
-            "mode",
-            "script",
-            "script_file",
-            "python",
-            "resources",
-            "libraries",
-            "tables",
-            "order_by",
-            "delimiter",
-            "quotechar",
-            "printed",
-            "todo",
-            "sql");
+/** The keys of a step in a pipeline: those of {@link StepOptions}, and those that say where the step stands. */
+public final class StepSettings {
+    // spotless:off
+    private static final Option<?> ORDER_BY =
+            Option.of("order_by", Type.LIST, "Order by", "Orders each partition, as in 'ts desc nulls last'.").flag("KEY")
+                    .hint("day desc nulls last").group(StepOptions.BATCHES_GROUP).modes(Mode.PARTITION, Mode.VARIABLES).build();
 
-    static {
-        KEYS.put("column", (step, value) -> step.column(value.text()));
-        KEYS.put("type", (step, value) -> step.type(value.text()));
-        KEYS.put("adds", (step, value) -> eachField(value, step::adds));
-        KEYS.put("returns", (step, value) -> eachField(value, step::returns));
-        KEYS.put("cast", (step, value) -> eachField(value, step::cast));
-        KEYS.put("drop", (step, value) -> value.list().forEach(field -> step.drop(field.text())));
-        KEYS.put("timezone", (step, value) -> step.timezone(value.text()));
-        KEYS.put("batch_size", (step, value) -> step.batchSize(value.integer()));
-        KEYS.put("as", (step, value) -> step.as(named(value, Structure.values())));
-        KEYS.put("partition_by", (step, value) -> value.list().forEach(field -> step.partitionBy(field.text())));
-        KEYS.put("argument", (step, value) -> step.argument(value.text()));
-        KEYS.put("script_field", (step, value) -> step.scriptField(value.text()));
-        KEYS.put("script_file_field", (step, value) -> step.scriptFileField(value.text()));
-        KEYS.put("datetimes", (step, value) -> step.datetimes(value.text()));
-        KEYS.put("setup", (step, value) -> step.setup(value.text()));
-        KEYS.put("finish", (step, value) -> step.finish(value.text()));
-        KEYS.put("result", (step, value) -> step.result(value.text()));
-        KEYS.put("bind", (step, value) -> eachField(value, step::bind));
-        KEYS.put("active", (step, value) -> when(value.bool(), step::active));
-        KEYS.put("positional", (step, value) -> when(value.bool(), step::positional));
-        KEYS.put(
-                "decimals",
-                (step, value) -> when(value.choice("decimal", "float").equals("float"), step::decimalsAsFloat));
-        KEYS.put("error_output", (step, value) -> step.errorOutput());
-        KEYS.put("error_column", (step, value) -> step.errorColumn(value.text()));
-        KEYS.put("max_errors", (step, value) -> limitErrors(step, maxErrors(value)));
-        KEYS.put("isolate_errors", (step, value) -> when(value.bool(), step::isolateErrors));
-        KEYS.put("retries", (step, value) -> step.retries(value.integer()));
-        KEYS.put(
-                "timeout",
-                (step, value) ->
-                        step.timeout(Duration.ofNanos(Math.round(1e9 * number(value, "", "a number of seconds")))));
-        KEYS.put("concurrency", (step, value) -> step.concurrency(value.integer()));
-        KEYS.put("packages", (step, value) -> value.list().forEach(each -> step.packages(each.text())));
-        KEYS.put("compile", (step, value) -> step.compile(value.bool()));
-        KEYS.put("workers", (step, value) -> when(!value.text().equals("auto"), () -> step.workers(value.integer())));
-    }
+    /** {@link PipelineReader} applies these, since they name other parts of the pipeline, or files. */
+    private static final List<Option<?>> OWN = List.of(
+            Option.of("name", Type.TEXT, "Name", "By default step1, step2 and so on.").build(),
+            Option.of("from", Type.LIST, "Rows come from", "The inputs or earlier steps to read.").build(),
+            Option.of("output", Type.OUTPUT, "Write the rows to", "Where its rows go.").hint("out/result.csv").build(),
+            Option.of("todo", Type.LIST, "To do", "What is left to do. The pipeline does not run while it has one.").build(),
+            Option.of("sql", Type.CODE, "Query", "A query in DuckDB's dialect, in place of a script.").build(),
+            Option.of("script", Type.CODE, "Python code", "The Python source.").build(),
+            Option.of("script_file", Type.TEXT, "File or URL", "The script's path or URL.").build(),
+            Option.of("tables", Type.TABLES, "Whole tables", "Whole tables, by their variables.").build(),
+            ORDER_BY);
+
+    /** The keys of an entry of {@code tables}. */
+    public static final List<Option<?>> TABLE_OPTIONS = List.of(
+            Option.of("from", Type.TEXT, "Source", "Its source; by default the one of its name.").build(),
+            StepOptions.TABLE_AS,
+            Option.of("fields", Type.LIST, "Only these fields", "The fields that the script gets.").takes("FIELD").build(),
+            Option.of("bind", Type.PAIRS, "Other names for fields", "Gives a field another column.").takes("COLUMN=FIELD").build());
+    // spotless:on
+
+    public static final List<Option<?>> OPTIONS =
+            Stream.concat(StepOptions.ALL.stream(), OWN.stream()).toList();
 
     private StepSettings() {}
 
-    static List<String> keys() {
-        return Stream.concat(FRAME.stream(), KEYS.keySet().stream()).toList();
-    }
-
+    /** The keys of a step outside a pipeline, which may name no file and no other input. */
     static List<String> loneKeys() {
-        Stream<String> frame = Stream.of("name", "mode", "script", "order_by", "printed", "delimiter", "quotechar");
-        return Stream.concat(frame, KEYS.keySet().stream().filter(key -> !key.equals("error_output")))
-                .toList();
+        List<String> keys = new ArrayList<>(List.of("name", "script", ORDER_BY.key()));
+        keys.addAll(Option.keys(StepOptions.ALL));
+        keys.removeAll(Option.keys(
+                List.of(StepOptions.PYTHON, StepOptions.LIBRARIES, StepOptions.RESOURCES, StepOptions.ERROR_OUTPUT)));
+        return keys;
     }
 
     static void checkKeys(Setting step) {
-        step.allowOnly(keys());
+        step.allowOnly(Option.keys(OPTIONS));
         step.entries().forEach((key, value) -> {
             if (step.get("sql").isPresent() && !List.of("sql", "name", "output").contains(key)) {
                 throw value.wrong("`" + key + "` does not apply to a `sql` step");
@@ -99,73 +66,23 @@ final class StepSettings {
         });
     }
 
-    static PythonStep.Builder builder(Setting step, String script) {
-        Mode mode = step.get("mode").map(value -> named(value, Mode.values())).orElse(Mode.ROW);
-        PythonStep.Builder builder = PythonStep.builder(mode, script);
-        readPrinted(step, builder);
-        KEYS.forEach((key, apply) -> step.get(key)
-                .ifPresent(value -> value.blame(() -> {
-                    apply.accept(builder, value);
-                    return builder;
-                })));
-        return builder;
-    }
-
-    /** Of a step or of an input. */
+    /** The {@code max_errors} of an input. */
     static MaxErrors maxErrors(Setting value) {
-        if (value.text().matches("\\d+")) {
-            return new MaxErrors(BigDecimal.valueOf(value.integer()), false);
-        }
-        double percent = number(value, " ?%", "a number of rows, or a share such as 5%");
-        if (percent > 100) {
-            throw value.wrong("`max_errors` must be from 0% to 100%");
-        }
-        return new MaxErrors(BigDecimal.valueOf(percent), true);
+        return value.isCount()
+                ? new MaxErrors(BigDecimal.valueOf(value.integer()), false)
+                : new MaxErrors(BigDecimal.valueOf(value.percentage()), true);
     }
 
-    private static void limitErrors(PythonStep.Builder step, MaxErrors limit) {
-        if (limit.isPercentage()) {
-            step.maxErrorPercent(limit.amount().doubleValue());
-        } else {
-            step.maxErrors(limit.amount().longValue());
-        }
-    }
-
-    private static double number(Setting value, String unit, String what) {
-        if (!value.text().matches("(\\d+\\.?\\d*|\\.\\d+)" + unit)) {
-            throw value.wrong("`" + value.key() + "` needs " + what + ", not '" + value.text() + "'");
-        }
-        return Double.parseDouble(value.text().replace("%", ""));
-    }
-
-    private static void readPrinted(Setting step, PythonStep.Builder builder) {
-        Setting printed = step.get("printed").orElse(null);
-        Setting quote = step.get("quotechar").orElse(null);
-        if (printed == null) {
-            step.get("delimiter").or(() -> step.get("quotechar")).ifPresent(alone -> {
-                throw alone.wrong("`" + alone.key() + "` goes with `printed: rows`");
-            });
-            return;
-        }
-        if (quote != null && quote.text().length() != 1) {
-            throw quote.wrong("`quotechar` must be one character");
-        }
-        printed.choice("rows");
-        String delimiter = step.get("delimiter").map(Setting::text).orElse("\t").replace("\\t", "\t");
-        printed.blame(() -> builder.printedRows(
-                delimiter, quote == null ? null : quote.text().charAt(0)));
-    }
-
-    /** An entry of `tables`: a source's name, or its keys. */
+    /** Reads an entry of {@code tables}, which is a source's name or a map of {@link #TABLE_OPTIONS}. */
     static Table table(Setting table) {
         if (!table.isMap()) {
             return Table.of(Structure.PANDAS);
         }
-        table.allowOnly(List.of("from", "as", "fields", "bind"));
+        table.allowOnly(Option.keys(TABLE_OPTIONS));
         Map<String, String> bind = new LinkedHashMap<>();
         table.forEach("bind", field -> bind.put(field.key(), field.text()));
         return table.blame(() -> new Table(
-                table.get("as").map(value -> named(value, Structure.values())).orElse(Structure.PANDAS),
+                table.get("as").map(value -> value.constant(Structure.class)).orElse(Structure.PANDAS),
                 table.get("fields").stream()
                         .flatMap(fields -> fields.list().stream())
                         .map(Setting::text)
@@ -173,34 +90,16 @@ final class StepSettings {
                 bind));
     }
 
-    /** The partition keys, and then `order_by`. */
+    /** The partition keys, and then those of {@code order_by}. */
     static List<SortKey> order(Setting step, PythonStep python) {
         List<SortKey> keys = new ArrayList<>(
                 python.partitionBy().stream().map(SortKey::ascending).toList());
-        step.get("order_by").ifPresent(order -> {
-            if (python.mode() != Mode.PARTITION && python.mode() != Mode.VARIABLES) {
+        step.get(ORDER_BY.key()).ifPresent(order -> {
+            if (!ORDER_BY.modes().contains(python.mode())) {
                 throw order.wrong("`order_by` applies to mode partition, variables only: sort in a `sql` step");
             }
             order.list().forEach(key -> keys.add(SortKey.parse(key.text())));
         });
         return keys;
-    }
-
-    private static <T> T named(Setting value, T[] choices) {
-        List<String> names = Arrays.stream(choices).map(Object::toString).toList();
-        return choices[names.indexOf(value.choice(names.toArray(String[]::new)))];
-    }
-
-    private static void when(boolean condition, Runnable action) {
-        if (condition) {
-            action.run();
-        }
-    }
-
-    private static void eachField(Setting fields, BiFunction<String, String, PythonStep.Builder> declare) {
-        if (fields.entries().isEmpty()) {
-            throw fields.wrong("`" + fields.key() + "` needs at least one field");
-        }
-        fields.entries().forEach((name, type) -> type.blame(() -> declare.apply(name, type.text())));
     }
 }

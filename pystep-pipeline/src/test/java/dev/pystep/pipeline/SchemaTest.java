@@ -7,25 +7,84 @@ import dev.pystep.Mode;
 import dev.pystep.Structure;
 import dev.pystep.internal.worker.Json;
 import dev.pystep.pipeline.files.Format;
+import dev.pystep.spi.Option;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The JSON Schema has just the keys and choices that the reader takes. */
 class SchemaTest {
+    private static final Path SCHEMA = Path.of("../docs/pipeline.schema.json");
+
+    /** The definitions whose properties are generated. */
+    private static final Map<String, List<Option<?>>> GENERATED =
+            Map.of("step", StepSettings.OPTIONS, "table", StepSettings.TABLE_OPTIONS);
+
     @Test
-    void theSchemaIsTrue() throws IOException {
-        JsonNode defined = Json.parse(Files.readString(Path.of("../docs/pipeline.schema.json")))
-                .path("$defs");
+    void theGeneratedPartsAreCurrent() throws IOException {
+        String schema = Files.readString(SCHEMA);
+        for (Map.Entry<String, List<Option<?>>> definition : GENERATED.entrySet()) {
+            String properties = definition.getValue().stream()
+                    .map(option -> "        \"" + option.key() + "\": " + property(option))
+                    .collect(Collectors.joining(",\n"));
+            String changed = "(?s)(\n    \"" + definition.getKey() + "\": \\{.*?\"properties\": \\{\n).*?(\n {6}\\})";
+            assertThat(schema).containsPattern(changed);
+            schema = schema.replaceFirst(changed, "$1" + Matcher.quoteReplacement(properties) + "$2");
+        }
+        if (Boolean.getBoolean("pystep.generate")) {
+            Files.writeString(SCHEMA, schema);
+        }
+        assertThat(SCHEMA).as("run this test with -Dpystep.generate=true").hasContent(schema);
+    }
+
+    private static String property(Option<?> option) {
+        String choices = "\"enum\": " + Json.text(option.choiceValues()).replace(",", ", ");
+        String integer = "\"type\": \"integer\", \"minimum\": " + option.min()
+                + (option.max() == Integer.MAX_VALUE ? "" : ", \"maximum\": " + option.max());
+        String type =
+                switch (option.type()) {
+                    case TEXT -> reference("text");
+                    case CODE -> "\"type\": \"string\"";
+                    case BOOLEAN -> "\"type\": \"boolean\"";
+                    case INTEGER -> option.choices().isEmpty() ? integer : anyOf(choices, integer);
+                    case SECONDS -> "\"type\": \"number\", \"exclusiveMinimum\": 0";
+                    case LIMIT -> "\"type\": [\"integer\", \"string\"], \"pattern\": \"^[0-9.]+ ?%?$\"";
+                    case CHOICE -> choices;
+                    case LIST -> reference("names");
+                    case PAIRS -> reference("pairs");
+                    case LIST_OR_PAIRS -> anyOf(reference("names"), reference("pairs"));
+                    case OUTPUT -> reference("output");
+                    case TABLES ->
+                        "\"type\": \"object\", \"additionalProperties\": {"
+                                + anyOf("\"type\": \"string\"", reference("table")) + "}";
+                };
+        String value = option.defaultValue();
+        String byDefault = value.isEmpty()
+                ? ""
+                : ", \"default\": " + (value.matches("\\d+|true|false") ? value : Json.text(value));
+        return "{\"description\": " + Json.text(option.help()) + ", " + type + byDefault + "}";
+    }
+
+    private static String reference(String definition) {
+        return "\"$ref\": \"#/$defs/" + definition + "\"";
+    }
+
+    private static String anyOf(String first, String second) {
+        return "\"anyOf\": [{" + first + "}, {" + second + "}]";
+    }
+
+    @Test
+    void theKeysAndChoicesAreThoseOfTheReader() throws IOException {
+        JsonNode defined = Json.parse(Files.readString(SCHEMA)).path("$defs");
         Map.of(
-                        "step",
-                        StepSettings.keys(),
                         "fileInput",
                         Places.INPUT_KEYS,
                         "fileOutput",

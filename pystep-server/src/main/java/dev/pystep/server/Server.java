@@ -110,6 +110,7 @@ public final class Server implements AutoCloseable {
         routes.put("/api/file", folder::write);
         routes.post("/api/examples", folder::addExamples);
         routes.get("/api/starter", pipelines::starter);
+        routes.get("/api/options", OptionCalls::list);
         routes.post("/api/runs", pipelines::run);
         routes.delete("/api/runs/{run}", runs::cancel);
         routes.post("/api/contexts", tables::open);

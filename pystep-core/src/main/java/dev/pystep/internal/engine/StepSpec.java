@@ -3,6 +3,7 @@ package dev.pystep.internal.engine;
 import dev.pystep.Mode;
 import dev.pystep.Structure;
 import dev.pystep.Table;
+import dev.pystep.spi.StepOptions;
 import java.io.Serializable;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -44,10 +45,6 @@ public record StepSpec(
         Map<String, Object> options)
         implements Serializable {
     public static final int AUTO = 0;
-    /** The options that only the worker heeds, of which any may be null. */
-    private static final List<String> OPTIONS = List.of(
-            "argument script_field script_file_field datetimes printed delimiter quotechar positional setup finish active result infer_variables concurrency pickled"
-                    .split(" "));
 
     /** The options that hold local paths, in lists and maps. */
     private static final List<String> PATHS = List.of("libraries", "resources");
@@ -155,7 +152,10 @@ public record StepSpec(
     /** The content of the COMPILE message: all that does not depend on the input. */
     Map<String, Object> describe() {
         Map<String, Object> step = new HashMap<>();
-        OPTIONS.forEach(option -> step.put(option, null));
+        // The worker finds each key, with null for one that is not set.
+        StepOptions.ALL.forEach(option -> step.put(option.key(), null));
+        step.put("infer_variables", null);
+        step.put("pickled", null);
         step.putAll(options);
         step.put("source", script);
         step.put("path", scriptFile);
