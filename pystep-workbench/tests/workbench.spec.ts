@@ -60,6 +60,19 @@ test("the grid is exact, and marks what is new, changed and failed", async ({ pa
   await expect(page.locator(".cm-lintRange-error")).toContainText("return {**row");
 });
 
+test("the forms have the options that the server lists for the mode", async ({ page, served }) => {
+  await served.open(page, step("def process(row): return row"));
+  await page.getByLabel("Compile a simple script").uncheck();
+  await page.getByRole("tab", { name: "Input" }).click();
+  await expect(page.getByRole("group", { name: "Partition by" })).toBeHidden();
+  await page.getByLabel("Rows at once in an async def").fill("4");
+  await page.getByLabel("Instants arrive").selectOption("naive");
+  await press(page, "Save");
+  await expect
+    .poll(() => served.read("p.yaml"))
+    .toMatch(/compile: false\n +concurrency: 4\n +datetimes: naive\n/);
+});
+
 test("an error is marked on its line as it is typed", async ({ page, served }) => {
   await served.open(page, step("def process(row): return row"));
   await type(page, "Python code", "def process(row):\n    x = = 1\n    return row");

@@ -6,7 +6,7 @@ same. So a wrong guess changes no value.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pystep_worker.frames.blocks import Block
@@ -18,28 +18,32 @@ _KEY_KINDS = ("signed", "unsigned", "string", "float", "decimal", "timestamp", "
 
 
 def source_rows(columns: dict[str, Any], block: Block, given: Given) -> Sequence[int]:
-    """By pandas' index; else by a field whose values tell the rows apart; else by position."""
+    """By a field whose values tell the rows apart; else by pandas' index; else by position."""
     first = given.cache.get("results", 0)
     given.cache["results"] = first + block.count
+    by_fields = _by_fields(columns, given)
+    found = next(by_fields, None)
     if block.index is not None and block.index.dtype.kind == "i":
         labelled: list[int] = (block.index - given.first_label).tolist()
-        # After `reset_index` the labels say nothing.
-        if labelled != list(range(block.count)):
+        # Labels mislead after `reset_index`, and a field after it has been rewritten. So the labels
+        # win only if some field agrees with them, or if none tells the rows apart.
+        is_reset = labelled == list(range(block.count))
+        if not is_reset and (found is None or found == labelled or labelled in by_fields):
             return labelled
+    return found or range(first, first + block.count)
+
+
+def _by_fields(columns: dict[str, Any], given: Given) -> Iterator[list[int]]:
+    """The source rows according to each field that tells them."""
     fields = given.segments[0][0].fields
     for name in columns:
-        if (
-            name in fields
-            and fields[name].exact
-            and fields[name].seen.described["kind"] in _KEY_KINDS
-        ):
+        field = fields.get(name)
+        if field and field.exact and field.seen.described["kind"] in _KEY_KINDS:
             places = _places(name, given)
-            rows = (
-                [places.get(_key(value), -1) for value in as_list(columns[name])] if places else []
-            )
+            values = as_list(columns[name]) if places else []
+            rows = [places.get(_key(value), -1) for value in values]
             if rows and -1 not in rows:
-                return rows
-    return range(first, first + block.count)
+                yield rows
 
 
 def _places(name: str, given: Given) -> dict[Any, int]:

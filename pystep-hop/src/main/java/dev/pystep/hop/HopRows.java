@@ -5,8 +5,6 @@ import dev.pystep.internal.columns.Vectors;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.stream.IntStream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowReader;
@@ -27,26 +25,26 @@ final class HopRows {
         Object @Nullable [] next() throws HopException;
     }
 
-    final Schema schema;
+    private final Schema schema;
     private final IRowMeta all;
     private final List<Integer> places;
     private final List<String> keys;
     private final BufferAllocator allocator;
 
     HopRows(IRowMeta all, BufferAllocator allocator) {
-        this(all, Set.of(), List.of(), allocator);
+        this(all, HopTypes.schemaOf(all.getValueMetaList()), List.of(), allocator);
     }
 
-    /** In {@code keys}, an empty text is null wherever Hop sorts it as one. */
-    HopRows(IRowMeta all, Set<String> leftOut, List<String> keys, BufferAllocator allocator) {
+    /** Converts the fields of the schema. In {@code keys}, an empty text becomes null wherever Hop sorts it as one. */
+    HopRows(IRowMeta all, Schema schema, List<String> keys, BufferAllocator allocator) {
         this.keys = keys;
         this.all = all;
+        this.schema = schema;
         this.allocator = allocator;
-        places = IntStream.range(0, all.size())
-                .filter(at -> !leftOut.contains(all.getValueMeta(at).getName()))
-                .boxed()
+        List<String> names = List.of(all.getFieldNames());
+        places = schema.getFields().stream()
+                .map(field -> names.indexOf(field.getName()))
                 .toList();
-        schema = HopTypes.schemaOf(places.stream().map(all::getValueMeta).toList());
     }
 
     /** A lazily converted value is converted now. */

@@ -9,16 +9,16 @@ import dev.pystep.StepListener;
 import dev.pystep.StepReader;
 import dev.pystep.StepRun;
 import dev.pystep.StepStats;
+import dev.pystep.spi.HeldRows;
+import dev.pystep.spi.Lineage;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
@@ -47,7 +47,7 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
     /** Hop asks for one. */
     public static class Data extends BaseTransformData {}
 
-    private record Running(StepRun run, HopRows rows, Outlet outlet) {}
+    private record Running(StepRun run, HopRows rows, HeldRows<Object[]> held, Outlet outlet) {}
 
     private final BufferAllocator allocator = new RootAllocator();
     private final Settings settings;
@@ -150,7 +150,8 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
             public void failed(String step, VectorSchemaRoot rows) {
                 try {
                     if (rows.getRowCount() > 0 && meta.onInferred == null) {
-                        Objects.requireNonNull(running).outlet.failed(rows);
+                        Running now = Objects.requireNonNull(running);
+                        now.outlet.failed(rows, now.held.sourcesOf(rows));
                     }
                 } catch (HopException e) {
                     throw new PystepException(PystepException.Code.DATA, String.valueOf(e.getMessage()), e);
@@ -179,30 +180,41 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
         return (diverts ? step.errorOutput().maxErrorPercent(100) : step).build();
     }
 
-    private Outlet outlet(IRowMeta input, boolean carries) throws HopException {
+    private Outlet outlet(IRowMeta input) throws HopException {
         IRowMeta output = input.clone();
         meta.getFields(output, getTransformName(), new IRowMeta[0], getTransformMeta(), this, metadataProvider);
-        return new Outlet(this, input, output, carries);
+        return new Outlet(this, input, output);
     }
 
     private Running open(IRowMeta input) throws HopException {
         PythonRuntime runtime = Objects.requireNonNull(python);
         boolean diverts = getTransformMeta().isDoingErrorHandling();
-        PythonStep step = step(input, false);
-        // If the script reads no field, the first one crosses over.
-        Schema names = new Schema(input.getValueMetaList().stream()
-                .sorted(Comparator.comparing(field -> !HopTypes.NAMES.contains(field.getTypeDesc())))
-                .map(field -> FieldTypes.field(field.getName(), "string"))
-                .toList());
-        Set<String> untouched;
-        try (PythonRuntime aside = diverts ? PythonRuntime.start() : null) {
-            untouched = Objects.requireNonNullElse(aside, runtime).untouchedFields(step, names);
-        }
-        HopRows rows = new HopRows(input, meta.onInferred == null ? untouched : Set.of(), settings.keys(), allocator);
+        PythonStep step = step(input, diverts);
+        // Get fields must see every field's type.
+        Schema schema =
+                meta.onInferred != null ? HopTypes.schemaOf(input.getValueMetaList()) : schemaFor(step, input, diverts);
+        HeldRows<Object[]> held = new HeldRows<>(schema);
         return new Running(
-                runtime.start(diverts ? step(input, true) : step, rows.schema, allocator, tables),
-                rows,
-                outlet(input, !untouched.isEmpty()));
+                runtime.start(step, schema, allocator, tables),
+                new HopRows(input, held.converted(), settings.keys(), allocator),
+                held,
+                outlet(input));
+    }
+
+    private Schema schemaFor(PythonStep step, IRowMeta input, boolean diverts) {
+        List<String> names = List.of(input.getFieldNames());
+        Schema schema = HeldRows.schemaFor(
+                step,
+                Objects.requireNonNull(python).fieldUse(step),
+                names,
+                name -> FieldTypes.field(name, HopTypes.nameOf(input.getValueMeta(names.indexOf(name)))));
+        // An error hop names its own fields, so an unread field such as error_type must not clash with those of the
+        // step's failed rows.
+        return new Schema(schema.getFields().stream()
+                .filter(field ->
+                        !(diverts && Lineage.isStandIn(field) && field.getName().startsWith("error_"))
+                                || settings.dropped().contains(field.getName()))
+                .toList());
     }
 
     private boolean isSingleThreaded() {
@@ -224,8 +236,8 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
 
     private void push() throws HopException {
         Running now = Objects.requireNonNull(running);
-        try (VectorSchemaRoot rows = now.rows.batch(batch)) {
-            now.outlet.expect(batch);
+        try (VectorSchemaRoot converted = now.rows.batch(batch);
+                VectorSchemaRoot rows = now.held.add(batch, converted, allocator)) {
             batch.clear();
             now.run.push(rows);
         }
@@ -236,11 +248,11 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
         for (VectorSchemaRoot next; (next = now.run.poll()) != null; ) {
             try (VectorSchemaRoot results = next) {
                 if (meta.onInferred == null) {
-                    now.outlet.results(results);
+                    now.outlet.results(results, now.held.sourcesOf(results));
                 }
             }
         }
-        now.outlet.putFailed();
+        now.held.release(now.run);
     }
 
     private void flush() throws HopException {
@@ -292,9 +304,9 @@ public class PythonTransform extends BaseTransform<PythonMeta, PythonTransform.D
             sources.put("input", kept(new HopRows(input, allocator).reader(first, rows::next)));
         }
         try (StepReader results = Objects.requireNonNull(python).apply(step(input, false), sources, allocator)) {
-            Outlet outlet = outlet(input, false);
+            Outlet outlet = outlet(input);
             while (!isStopped() && results.loadNextBatch() && meta.onInferred == null) {
-                outlet.results(results.getVectorSchemaRoot());
+                outlet.results(results.getVectorSchemaRoot(), List.of());
             }
             conclude(results.getVectorSchemaRoot().getSchema(), results.stats());
         }

@@ -8,6 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Timestamp;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Date;
 import java.util.List;
@@ -69,6 +71,43 @@ class TransformTest {
             assertThat(row.get(2)).asString().startsWith("Script line 2: ZeroDivisionError");
         });
         assertThat(hop.log()).contains("rows ran compiled");
+    }
+
+    /** Python cannot get a Serializable, so this works only if that field stays in Hop's row. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void unreadFieldsFollowTheirRowsThroughFiltersRepeatsAndFailures(boolean inColumn) throws HopException {
+        String script =
+                "def process(row):\n  for i in range(row['n'] % 3):\n    yield {**row, 'share': 100 // (row['n'] % 1000)}";
+        PipelineMeta meta = Hop.inject(Hop.inject(Hop.load("cell"), "mode", "rows"), "script", script);
+        if (inColumn) {
+            withoutErrorHop(Hop.inject(meta, "error_column", "why"));
+        }
+        Hop hop = new Hop(meta);
+        IRowMeta fields = Hop.fields("n Integer", "thing Serializable", "error_type String");
+        List<List<Object>> expected = new ArrayList<>();
+        List<List<Object>> failed = new ArrayList<>();
+        for (long n = 0; n < 30_000; n++) {
+            List<Object> row = List.of(n, Duration.ofSeconds(n), "own");
+            hop.put("in", fields, row.toArray());
+            if (n % 1000 == 0 && n % 3 > 0) {
+                (inColumn ? expected : failed).add(row);
+            } else {
+                expected.addAll(Collections.nCopies((int) (n % 3), row));
+            }
+        }
+        assertThat(hop.finish().pipeline.getErrors()).as(hop.log()).isZero();
+        assertThat(hop.out.stream().map(row -> row.subList(0, 3)).toList()).isEqualTo(expected);
+        assertThat(hop.failed.stream().map(row -> row.subList(0, 3)).toList()).isEqualTo(failed);
+    }
+
+    @Test
+    void aFailedRowOfAStepThatReadsEveryFieldTakesTheErrorHop() throws HopException {
+        Hop hop = new Hop(Hop.inject(Hop.load("cell"), "script", "def process(row): return len(row) // row['n']"));
+        IRowMeta fields = Hop.fields("n Integer", "s String");
+        hop.put("in", fields, 0L, "a").put("in", fields, 1L, "b").finish();
+        assertThat(hop.out).containsExactly(List.of(1L, "b", 2L));
+        assertThat(hop.failed).singleElement().satisfies(row -> assertThat(row).startsWith(0L, "a"));
     }
 
     @Test

@@ -122,6 +122,47 @@ class SparkStepsTest {
     }
 
     @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void unreadFieldsFollowTheirRowsThroughFiltersRepeatsAndFailures(boolean inColumn) {
+        Dataset<Row> input = numbers(30_000, 3).selectExpr("array(string(n)) as text", "n", "-n as gone");
+        String script =
+                "def process(row):\n  for i in range(row['n'] % 3):\n    yield {**row, 'y': 100 // (row['n'] % 1000)}";
+        PythonStep.Builder step = PythonStep.rows(script).adds("y", "integer").drop("gone");
+        List<Long> failing = LongStream.range(0, 30_000)
+                .filter(n -> n % 1000 == 0 && n % 3 > 0)
+                .boxed()
+                .toList();
+        List<Long> expected = LongStream.range(0, 30_000)
+                .flatMap(n -> LongStream.range(0, failing.contains(n) ? (inColumn ? 1 : 0) : n % 3)
+                        .map(i -> n))
+                .boxed()
+                .toList();
+        try (SparkResult result =
+                SparkSteps.apply(input, (inColumn ? step.errorColumn("why") : step.errorOutput()).build())) {
+            assertThat(result.output().drop("why").columns()).containsExactly("text", "n", "y");
+            assertThat(longs(result.output().where("bigint(text[0]) = n"), "n")).isEqualTo(expected);
+            assertThat(result.failed().columns())
+                    .containsExactly("text", "n", "gone", "error_row", "error_type", "error_message", "error_line");
+            assertThat(longs(result.failed().where("bigint(text[0]) = n and gone = -n"), "n"))
+                    .isEqualTo(inColumn ? List.of() : failing);
+        }
+    }
+
+    /** Together the rows are larger than the heap. */
+    @Test
+    void aFilterThatDropsEveryRowKeepsNoneOfThem() {
+        int rows = (int) (Runtime.getRuntime().maxMemory() >> 20) + 1;
+        Dataset<Row> input = numbers(rows, 1).selectExpr("n", "repeat(rpad(string(n), 1024, 'x'), 1024) as megabyte");
+        PythonStep step = PythonStep.rows("def process(row):\n  if row['n'] < 0: yield row")
+                .adds("n", "integer")
+                .build();
+        try (SparkResult result = SparkSteps.apply(input, step)) {
+            assertThat(result.output().count()).isZero();
+            assertThat(result.stats().rowsIn()).isEqualTo(rows);
+        }
+    }
+
+    @ParameterizedTest
     @ValueSource(
             strings = {"parse_json('1')", "interval 1 month", "array('a' collate utf8_lcase)", "make_interval(1, 1, 1)"
             })

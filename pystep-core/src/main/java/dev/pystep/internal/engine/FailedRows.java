@@ -7,7 +7,7 @@ import dev.pystep.internal.columns.Runs;
 import dev.pystep.internal.columns.Splice;
 import dev.pystep.internal.columns.VectorReader;
 import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.internal.types.Fields;
 import dev.pystep.spi.Lineage;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -18,7 +18,6 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.FieldVector;
@@ -48,20 +47,23 @@ public final class FailedRows {
         this.plan = plan;
         this.allocator = allocator;
         this.listener = listener;
-        List<Field> fields = new ArrayList<>(
-                schemaOf(plan.input().stream().map(ValueType::field).toList()).getFields());
-        inputs = fields.size() - ADDED.size();
-        fields.addAll(Lineage.of(plan.schema()));
-        schema = new Schema(fields);
+        schema = schemaOf(plan.schema().getFields());
+        inputs = schema.getFields().size() - ADDED.size() - plan.lineage().size();
     }
 
-    /** An input that is itself a file of failed rows has its old error fields replaced. */
+    /**
+     * The input's fields, the error fields, and the input's lineage. An input that is itself a file of failed rows has its old error
+     * fields replaced.
+     */
     public static Schema schemaOf(List<Field> input) {
         List<String> added = ADDED.stream().map(Field::getName).toList();
         // Malformed lines have no `error_row`. With fewer than the other three, a name is the user's own.
         boolean failedBefore = input.stream().map(Field::getName).toList().containsAll(added.subList(1, added.size()));
-        Stream<Field> kept = input.stream().filter(field -> !failedBefore || !added.contains(field.getName()));
-        return new Schema(Stream.concat(kept, ADDED.stream()).toList());
+        List<Field> fields = new ArrayList<>(input);
+        fields.removeIf(field -> Fields.isHidden(field) || (failedBefore && added.contains(field.getName())));
+        fields.addAll(ADDED);
+        input.stream().filter(Lineage::is).forEach(fields::add);
+        return new Schema(fields);
     }
 
     /** Whether the input has a field of the user's own with the name of an error field. */

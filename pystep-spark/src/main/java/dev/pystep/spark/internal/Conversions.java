@@ -1,5 +1,6 @@
 package dev.pystep.spark.internal;
 
+import dev.pystep.spi.HeldRows;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -50,9 +51,7 @@ public final class Conversions {
         try {
             ArrowWriter writer = ArrowWriter.create(batch);
             long bytes = 0;
-            for (int count = 0;
-                    count < MOST_ROWS && bytes < MOST_BYTES && !Bypass.isFull(rows) && rows.hasNext();
-                    count++) {
+            for (int count = 0; count < MOST_ROWS && bytes < MOST_BYTES && rows.hasNext(); count++) {
                 InternalRow row = rows.next();
                 writer.write(row);
                 bytes = row instanceof UnsafeRow packed ? bytes + packed.getSizeInBytes() : writer.sizeInBytes();
@@ -65,7 +64,10 @@ public final class Conversions {
         }
     }
 
-    /** For a task. A row is a view of its batch, which lasts until the next is asked for, or the task ends. */
+    /**
+     * The rows of a task's batches, without stand-ins and lineage. A row is a view of its batch, which lasts until the next is asked
+     * for, or the task ends.
+     */
     public static Iterator<InternalRow> rows(Supplier<@Nullable VectorSchemaRoot> batches) {
         class Rows implements Iterator<InternalRow> {
             private @Nullable VectorSchemaRoot batch;
@@ -79,7 +81,7 @@ public final class Conversions {
                     batch = batches.get();
                     ended = batch == null;
                     if (batch != null) {
-                        ColumnVector[] columns = batch.getFieldVectors().stream()
+                        ColumnVector[] columns = HeldRows.convertedVectors(batch).stream()
                                 .map(ArrowColumnVector::new)
                                 .toArray(ColumnVector[]::new);
                         rest = new ColumnarBatch(columns, batch.getRowCount()).rowIterator();

@@ -7,8 +7,8 @@ import dev.pystep.PythonStep;
 import dev.pystep.SplitStep;
 import dev.pystep.StepListener;
 import dev.pystep.StepStats;
-import dev.pystep.internal.engine.FailedRows;
 import dev.pystep.spark.SparkResult;
+import dev.pystep.spi.HeldRows;
 import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
@@ -21,13 +21,14 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaRDD;
@@ -75,44 +76,22 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
         tables.forEach((name, table) ->
                 lookUps.put(name, new ArrayList<>(Conversions.bytesOf(table).collect())));
         Share.Order order;
-        Set<String> untouched;
         try (PythonRuntime python = PythonRuntime.start(SILENT)) {
-            // Failed rows are kept whole.
-            untouched = step.errorColumn().isPresent() ? Set.of() : Set.copyOf(python.untouchedFields(step, fields));
-            order = order(
-                    python,
-                    new Schema(fields.getFields().stream()
-                            .filter(field -> !untouched.contains(field.getName()))
-                            .toList()),
-                    types,
-                    lookUps);
+            Map<String, Field> byName = new HashMap<>();
+            fields.getFields().forEach(field -> byName.put(field.getName(), field));
+            Schema pushed = HeldRows.schemaFor(
+                    step,
+                    python.fieldUse(step),
+                    List.of(input.columns()),
+                    name -> Objects.requireNonNull(byName.get(name)));
+            order = order(python, pushed, input.schema(), types, lookUps);
         }
         JavaRDD<InternalRow> all =
                 Conversions.rowsOf(arranged(input, order.step().isWhole(), orderBy));
-        if (!untouched.isEmpty()) {
-            return bypassing(order, all, input.schema(), untouched);
-        }
         return run(
                 order,
                 all,
                 (given, partition, rows) -> new Share(given, partition, rows, name -> Collections.emptyIterator()));
-    }
-
-    private SparkResult bypassing(
-            Share.Order order, JavaRDD<InternalRow> input, StructType fields, Set<String> untouched) {
-        JavaRDD<InternalRow> joined = input.mapPartitionsWithIndex(
-                (partition, rows) -> {
-                    Bypass bypass = new Bypass(rows, fields, untouched);
-                    return bypass.joined(Conversions.rows(
-                            new Share(order, partition, bypass, name -> Collections.emptyIterator())::next));
-                },
-                false);
-        Schema failed = FailedRows.schemaOf(SparkTypes.toArrow(fields, "").getFields());
-        return new Result(
-                order,
-                Bypass.dataset(spark, joined, fields, untouched, outputOf(order.step())),
-                Conversions.dataset(spark, context().emptyRDD(), SparkTypes.toSpark(failed, "")),
-                null);
     }
 
     /** Each key's rows in one task, in order. Ties keep the order of the input's tasks, so that a repeat gives the same. */
@@ -144,7 +123,7 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
         Schema only = sources.size() == 1 ? fieldsOf(sources.values().iterator().next(), "") : new Schema(List.of());
         Share.Order order;
         try (PythonRuntime python = PythonRuntime.start(SILENT)) {
-            order = order(python, only, types, Map.of());
+            order = order(python, only, SparkTypes.toSpark(only, ""), types, Map.of());
         }
         JavaRDD<Tuple2<String, byte[]>> all = context().emptyRDD();
         for (Map.Entry<String, Dataset<Row>> source : sources.entrySet()) {
@@ -196,18 +175,24 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
     }
 
     private Share.Order order(
-            PythonRuntime python, Schema input, Map<String, StructType> types, Map<String, List<byte[]>> lookUps) {
+            PythonRuntime python,
+            Schema input,
+            StructType rowType,
+            Map<String, StructType> types,
+            Map<String, List<byte[]>> lookUps) {
         try (BufferAllocator allocator = new RootAllocator()) {
             SplitStep split = new Shipment(new byte[0], types, lookUps)
                     .withTables(
                             name -> Collections.emptyIterator(),
                             allocator,
                             tables -> python.split(step, input, tables));
-            outputOf(split);
+            // This refuses a type that Spark cannot hold, before any task starts.
+            SparkTypes.toSpark(split.output(), "The output of step '" + step.name() + "'");
             byte[] files = context().isLocal() ? new byte[0] : Shipment.pack(split.files());
             return new Share.Order(
                     UUID.randomUUID(),
                     split,
+                    rowType,
                     context().broadcast(new Shipment(files, types, lookUps)),
                     log,
                     spark.sparkContext().collectionAccumulator());
@@ -219,31 +204,32 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
         }
     }
 
-    private StructType outputOf(SplitStep split) {
-        return SparkTypes.toSpark(split.output(), "The output of step '" + step.name() + "'");
+    private Result result(
+            Share.Order order, JavaRDD<InternalRow> output, JavaRDD<InternalRow> failed, @Nullable KeptRows kept) {
+        return new Result(
+                order,
+                SourceRows.dataset(spark, output, order.input(), order.step().output()),
+                SourceRows.dataset(spark, failed, order.input(), order.step().failedRows()),
+                kept);
     }
 
     private <T> SparkResult run(Share.Order order, JavaRDD<T> input, Sharing<T> sharing) {
         SplitStep split = order.step();
-        StructType failedFields = SparkTypes.toSpark(split.failedRows(), "");
         if (!split.toleratesFailures()) {
             JavaRDD<InternalRow> rows = input.mapPartitionsWithIndex(
-                    (partition, each) -> Conversions.rows(sharing.start(order, partition, each)::next), false);
-            return new Result(
-                    order,
-                    Conversions.dataset(spark, rows, outputOf(split)),
-                    Conversions.dataset(spark, context().emptyRDD(), failedFields),
-                    null);
+                    (partition, each) -> sharing.start(order, partition, each).rows(), false);
+            return result(order, rows, context().emptyRDD(), null);
         }
-        int fields = failedFields.fieldIndex("error_row");
+        Schema failed = split.failedRows();
+        int fields = failed.getFields().indexOf(failed.findField("error_row"));
         JavaRDD<KeptRows.Chunk> chunks = input.mapPartitionsWithIndex(
                 (partition, each) -> KeptRows.of(sharing.start(order, partition, each), partition, fields), false);
         try {
             KeptRows kept = new KeptRows(chunks);
-            Result result = new Result(
+            Result result = result(
                     order,
-                    Conversions.dataset(spark, kept.rows(KeptRows.Kind.OUTPUT, order, step.name()), outputOf(split)),
-                    Conversions.dataset(spark, kept.rows(KeptRows.Kind.FAILED, order, step.name()), failedFields),
+                    kept.rows(KeptRows.Kind.OUTPUT, order, step.name()),
+                    kept.rows(KeptRows.Kind.FAILED, order, step.name()),
                     kept);
             // Throws if too many rows have failed.
             result.stats();

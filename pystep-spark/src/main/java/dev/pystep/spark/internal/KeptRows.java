@@ -6,6 +6,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.arrow.memory.BufferAllocator;
@@ -13,6 +14,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.catalyst.expressions.XXH64;
 import org.apache.spark.storage.StorageLevel;
 
@@ -28,9 +30,9 @@ final class KeptRows {
         END
     }
 
-    /** With its task's partition, and a hash of that task's failed rows so far, in any order. */
+    /** A batch and its packed source rows, with its task's partition and a hash of that task's failed rows so far, in any order. */
     @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    record Chunk(Kind kind, byte[] batch, int partition, long hash) implements Serializable {}
+    record Chunk(Kind kind, byte[] batch, byte[] sources, int partition, long hash) implements Serializable {}
 
     private final JavaRDD<Chunk> chunks;
     private final Map<Integer, Long> hashes = new HashMap<>();
@@ -51,25 +53,36 @@ final class KeptRows {
                 try (VectorSchemaRoot results = share.next()) {
                     for (VectorSchemaRoot next; (next = share.nextFailed()) != null; ) {
                         try (VectorSchemaRoot failed = next) {
-                            hash[0] += hashOf(failed, fields);
-                            ready.add(new Chunk(Kind.FAILED, Conversions.bytesOf(failed), partition, hash[0]));
+                            List<UnsafeRow> sources = share.sourcesOf(failed);
+                            hash[0] += hashOf(failed, fields, sources);
+                            ready.add(new Chunk(
+                                    Kind.FAILED,
+                                    Conversions.bytesOf(failed),
+                                    SourceRows.pack(sources),
+                                    partition,
+                                    hash[0]));
                         }
                     }
                     ended[0] = results == null;
                     ready.add(
                             results == null
-                                    ? new Chunk(Kind.END, new byte[0], partition, hash[0])
-                                    : new Chunk(Kind.OUTPUT, Conversions.bytesOf(results), partition, hash[0]));
+                                    ? new Chunk(Kind.END, new byte[0], new byte[0], partition, hash[0])
+                                    : new Chunk(
+                                            Kind.OUTPUT,
+                                            Conversions.bytesOf(results),
+                                            SourceRows.pack(share.sourcesOf(results)),
+                                            partition,
+                                            hash[0]));
                 }
             }
             return ready.poll();
         });
     }
 
-    private static long hashOf(VectorSchemaRoot rows, int fields) {
+    private static long hashOf(VectorSchemaRoot rows, int fields, List<UnsafeRow> sources) {
         long sum = 0;
         for (int row = 0; row < rows.getRowCount(); row++) {
-            long hash = 1;
+            long hash = sources.isEmpty() ? 1 : sources.get(row).hashCode();
             for (int field = 0; field < fields; field++) {
                 hash = XXH64.hashInt(rows.getVector(field).hashCode(row), hash);
             }
@@ -84,10 +97,11 @@ final class KeptRows {
             Schema fields =
                     kind == Kind.OUTPUT ? order.step().output() : order.step().failedRows();
             BufferAllocator allocator = Conversions.taskAllocator();
-            return Conversions.rows(() -> {
+            return SourceRows.join(fields, sources -> {
                 while (all.hasNext()) {
                     Chunk chunk = all.next();
                     if (chunk.kind == kind) {
+                        SourceRows.unpack(chunk.sources, order.input().size(), sources);
                         return Conversions.batch(chunk.batch, fields, allocator);
                     }
                     if (chunk.kind == Kind.END && !Objects.equals(expected.get(chunk.partition), chunk.hash)) {

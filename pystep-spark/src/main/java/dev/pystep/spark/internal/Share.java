@@ -4,15 +4,17 @@ import dev.pystep.PystepException;
 import dev.pystep.SplitStep;
 import java.io.Serializable;
 import java.util.Iterator;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.types.pojo.Schema;
 import org.apache.spark.TaskContext;
 import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.CollectionAccumulator;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +23,13 @@ final class Share {
     private static final long WATCH_MILLIS = 100;
 
     /** What every task of a step is given. */
-    record Order(UUID job, SplitStep step, Broadcast<Shipment> shipment, Log log, CollectionAccumulator<Done> done)
+    record Order(
+            UUID job,
+            SplitStep step,
+            StructType input,
+            Broadcast<Shipment> shipment,
+            Log log,
+            CollectionAccumulator<Done> done)
             implements Serializable {}
 
     /** What came of a task, and when, by the clock's milliseconds. */
@@ -29,9 +37,8 @@ final class Share {
 
     private final Order order;
     private final int partition;
-    private final Iterator<InternalRow> rows;
+    private final TaskInput input;
     private final Function<String, Iterator<byte[]>> sources;
-    private final Schema fields;
     private final TaskContext task = TaskContext.get();
     private final long start = System.currentTimeMillis();
     private final Slot slot;
@@ -42,9 +49,8 @@ final class Share {
     Share(Order order, int partition, Iterator<InternalRow> rows, Function<String, Iterator<byte[]>> sources) {
         this.order = order;
         this.partition = partition;
-        this.rows = rows;
         this.sources = sources;
-        fields = order.step.input();
+        input = new TaskInput(rows, order.input, order.step.input());
         slot = Slot.borrow(order.job, order.log);
         Conversions.atTaskEnd(this::end);
         watch();
@@ -74,22 +80,23 @@ final class Share {
     private @Nullable VectorSchemaRoot advance(SplitStep.Run run) {
         VectorSchemaRoot results;
         while ((results = run.poll()) == null && !inputEnded) {
-            inputEnded = !rows.hasNext();
+            if (!slot.failed.isEmpty()) {
+                // The caller must take the failed rows before their sources go, also where no row has a result.
+                return VectorSchemaRoot.create(order.step.output(), slot.allocator);
+            }
+            input.release(run);
+            inputEnded = !input.hasNext();
             if (!inputEnded) {
-                try (VectorSchemaRoot batch = Conversions.batch(rows, fields, slot.allocator)) {
+                try (VectorSchemaRoot batch = input.next(slot.allocator)) {
                     run.push(batch);
                 }
-                if (Bypass.isFull(rows)) {
+                if (input.isFull()) {
                     run.flush();
                 }
             } else if (order.step.isWhole()) {
                 run.finish();
             } else {
                 run.endShare();
-            }
-            if (!slot.failed.isEmpty()) {
-                // So that failed rows do not pile up where no row has a result.
-                return VectorSchemaRoot.create(order.step.output(), slot.allocator);
             }
         }
         if (results == null) {
@@ -103,6 +110,22 @@ final class Share {
     @Nullable
     VectorSchemaRoot nextFailed() {
         return slot.failed.poll();
+    }
+
+    /** The source rows of a batch of results or failed rows. They must be taken before {@link #next} is called again. */
+    List<UnsafeRow> sourcesOf(VectorSchemaRoot batch) {
+        return input.sourcesOf(batch);
+    }
+
+    /** The results, as {@link SourceRows#join} gives them. */
+    Iterator<InternalRow> rows() {
+        return SourceRows.join(order.step.output(), queue -> {
+            VectorSchemaRoot results = next();
+            if (results != null) {
+                queue.addAll(sourcesOf(results));
+            }
+            return results;
+        });
     }
 
     /** A worker that is still at work, or that has carried state, serves no further task. */
