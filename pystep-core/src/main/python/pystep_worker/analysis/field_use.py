@@ -28,7 +28,7 @@ def field_use(
         if step["argument"] and step["source"]:
             return _described([step["argument"]], [step["column"]], True, [step["argument"]])
         needs = use.keys - use.written if use else ()
-        return _described(use and use.keys, [step["column"]], True, needs)
+        return _described(use.keys if use else None, [step["column"]], True, needs)
     if not use or step["positional"] or step["printed"]:
         return _described(None, None)
     if use.passes_row:

@@ -7,7 +7,6 @@ import dev.pystep.Table;
 import dev.pystep.pipeline.files.MaxErrors;
 import dev.pystep.pipeline.files.SortKey;
 import dev.pystep.spi.Option;
-import dev.pystep.spi.Option.Type;
 import dev.pystep.spi.StepOptions;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -20,27 +19,27 @@ import java.util.stream.Stream;
 public final class StepSettings {
     // spotless:off
     private static final Option<?> ORDER_BY =
-            Option.of("order_by", Type.LIST, "Order by", "Orders each partition, as in 'ts desc nulls last'.").flag("KEY")
+            Option.of("order_by", Option.Type.LIST, "Order by", "Orders each partition, as in 'ts desc nulls last'.").flag("KEY")
                     .hint("day desc nulls last").group(StepOptions.BATCHES_GROUP).modes(Mode.PARTITION, Mode.VARIABLES).build();
 
     /** {@link PipelineReader} applies these, since they name other parts of the pipeline, or files. */
     private static final List<Option<?>> OWN = List.of(
-            Option.of("name", Type.TEXT, "Name", "By default step1, step2 and so on.").build(),
-            Option.of("from", Type.LIST, "Rows come from", "The inputs or earlier steps to read.").build(),
-            Option.of("output", Type.OUTPUT, "Write the rows to", "Where its rows go.").hint("out/result.csv").build(),
-            Option.of("todo", Type.LIST, "To do", "What is left to do. The pipeline does not run while it has one.").build(),
-            Option.of("sql", Type.CODE, "Query", "A query in DuckDB's dialect, in place of a script.").build(),
-            Option.of("script", Type.CODE, "Python code", "The Python source.").build(),
-            Option.of("script_file", Type.TEXT, "File or URL", "The script's path or URL.").build(),
-            Option.of("tables", Type.TABLES, "Whole tables", "Whole tables, by their variables.").build(),
+            Option.of("name", Option.Type.TEXT, "Name", "By default step1, step2 and so on.").build(),
+            Option.of("from", Option.Type.LIST, "Rows come from", "The inputs or earlier steps to read.").build(),
+            Option.of("output", Option.Type.OUTPUT, "Write the rows to", "Where its rows go.").hint("out/result.csv").build(),
+            Option.of("todo", Option.Type.LIST, "To do", "What is left to do. The pipeline does not run while it has one.").build(),
+            Option.of("sql", Option.Type.CODE, "Query", "A query in DuckDB's dialect, in place of a script.").build(),
+            Option.of("script", Option.Type.CODE, "Python code", "The Python source.").build(),
+            Option.of("script_file", Option.Type.TEXT, "File or URL", "The script's path or URL.").build(),
+            Option.of("tables", Option.Type.TABLES, "Whole tables", "Whole tables, by their variables.").build(),
             ORDER_BY);
 
     /** The keys of an entry of {@code tables}. */
     public static final List<Option<?>> TABLE_OPTIONS = List.of(
-            Option.of("from", Type.TEXT, "Source", "Its source; by default the one of its name.").build(),
+            Option.of("from", Option.Type.TEXT, "Source", "Its source; by default the one of its name.").build(),
             StepOptions.TABLE_AS,
-            Option.of("fields", Type.LIST, "Only these fields", "The fields that the script gets.").takes("FIELD").build(),
-            Option.of("bind", Type.PAIRS, "Other names for fields", "Gives a field another column.").takes("COLUMN=FIELD").build());
+            Option.of("fields", Option.Type.LIST, "Only these fields", "The fields that the script gets.").takes("FIELD").build(),
+            Option.of("bind", Option.Type.PAIRS, "Other names for fields", "Gives a field another column.").takes("COLUMN=FIELD").build());
     // spotless:on
 
     public static final List<Option<?>> OPTIONS =
@@ -73,7 +72,7 @@ public final class StepSettings {
                 : new MaxErrors(BigDecimal.valueOf(value.percentage()), true);
     }
 
-    /** Reads an entry of {@code tables}, which is a source's name or a map of {@link #TABLE_OPTIONS}. */
+    /** Reads one of a step's whole tables, which is a source's name or a map of {@link #TABLE_OPTIONS}. */
     static Table table(Setting table) {
         if (!table.isMap()) {
             return Table.of(Structure.PANDAS);
