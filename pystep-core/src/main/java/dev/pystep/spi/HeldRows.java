@@ -3,6 +3,7 @@ package dev.pystep.spi;
 import dev.pystep.PythonStep;
 import dev.pystep.StepRun;
 import dev.pystep.internal.columns.Vectors;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -89,8 +90,10 @@ public final class HeldRows<R> {
             }
             if (target instanceof BigIntVector numbers) {
                 numbers.allocateNew(count);
+                numbers.getValidityBuffer().setOne(0L, (count + 7L) / 8);
+                ByteBuffer values = Vectors.view(numbers.getDataBuffer());
                 for (int row = 0; row < count; row++) {
-                    numbers.set(row, first + row);
+                    values.putLong(Long.BYTES * row, first + row);
                 }
             }
             target.setValueCount(count);
@@ -101,9 +104,9 @@ public final class HeldRows<R> {
     public List<R> sourcesOf(VectorSchemaRoot batch) {
         List<R> sources = new ArrayList<>(isActive ? batch.getRowCount() : 0);
         if (isActive) {
-            BigIntVector numbers = (BigIntVector) batch.getVector(NUMBER.getName());
+            ByteBuffer numbers = Vectors.view(batch.getVector(NUMBER.getName()).getDataBuffer());
             for (int row = 0; row < batch.getRowCount(); row++) {
-                sources.add(rows.get(Math.toIntExact(numbers.get(row) - released)));
+                sources.add(rows.get(Math.toIntExact(numbers.getLong(Long.BYTES * row) - released)));
             }
         }
         return sources;
