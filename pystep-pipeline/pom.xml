@@ -16,6 +16,11 @@
   <dependencies>
     <dependency>
       <groupId>dev.pystep</groupId>
+      <artifactId>pystep-core</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>dev.pystep</groupId>
       <artifactId>pystep-io</artifactId>
       <version>${project.version}</version>
     </dependency>
