@@ -210,6 +210,15 @@ def test_the_client_keeps_a_table_in_the_database_that_it_names(maria):
     assert maria.sql("select n from a.t") == ["1"]
 
 
+def test_the_driver_of_mariadb_logs_no_secret(maria, pipeline):
+    maria.sql("create table a.t (token varchar(20) primary key)")
+    place = {**maria.login("a"), "table": "t", "if_exists": "append"}
+    twice = {"sql": "select $token as token from range(2)", "output": place}
+    said = pipeline(twice, params={"token": "t0p-s3cret"}, secrets=["token"], status=1).stderr
+    assert "Duplicate entry '***'" in said
+    assert "t0p-s3cret" not in said and "WARN" not in said
+
+
 def test_two_spellings_of_a_table_are_one_output(maria, pg, write):
     by_name = {**pg, "jdbc": pg["jdbc"] + "?ApplicationName=other"}
     sqlite = {"jdbc": "jdbc:sqlite:shop.db"}

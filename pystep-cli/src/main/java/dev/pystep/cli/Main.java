@@ -39,6 +39,8 @@ public final class Main implements CommandLine.IVersionProvider {
         Descriptors.recordInherited();
         // Standard output carries data only, whatever a library prints.
         System.setOut(System.err);
+        // This driver would print each of the server's errors itself, with any secret in it unmasked.
+        System.setProperty("mariadb.logging.disable", "true");
         try {
             TempFolder.shelterLibraries();
         } catch (PystepException e) {
