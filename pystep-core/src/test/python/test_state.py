@@ -93,6 +93,12 @@ def test_a_change_is_found(held, change):
     assert state.changed() == "held"
 
 
+def test_a_private_global_is_watched_too():
+    _, process, state = loaded("__held = []\ndef process(row): __held.append(1)")
+    process({})
+    assert state.changed() == "__held"
+
+
 @pytest.mark.parametrize(
     ("held", "use"),
     [

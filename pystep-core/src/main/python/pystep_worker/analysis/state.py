@@ -160,7 +160,11 @@ def _is_generated(name: str) -> bool:
 
 
 def _without_dunders(namespace: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in namespace.items() if not name.startswith("__")}
+    return {
+        name: value
+        for name, value in namespace.items()
+        if not (name.startswith("__") and name.endswith("__"))
+    }
 
 
 def _pickled_parts(value: Any) -> list[Any]:
