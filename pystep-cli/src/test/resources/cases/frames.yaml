@@ -177,6 +177,18 @@ nor does it in a row:
   step: {positional: true, returns: {hi: int, low: int}, script: "def process(row): return {'lo': 1, 'hi': 9}"}
   exit: 1
   says: ["'hi' into the field 'low'"]
+nor does a label that is a number:
+  step: {positional: true, returns: {"2024": int, "2023": int}, script: "def process(row): return {2023: 1, 2024: 9}"}
+  exit: 1
+  says: ["'2023' into the field '2024'"]
+labels of several levels that are the declared names match by name:
+  csv: "k,a\nx,1\nx,3\n"
+  step:
+    mode: partition
+    positional: true
+    returns: {k: string, a_max: int, a_min: int}
+    script: "def process(frame): return frame.groupby('k').agg({'a': ['min', 'max']})"
+  out: "k,a_max,a_min\nx,3,1\n"
 each row is matched by its own positions:
   csv: "a\n1\n1\n2\n"
   step: {positional: true, returns: {hi: int, low: int}, script: "def process(row): return {'hi': 1, 'x': 2} if row['a'] == 1 else {'x': 1, 'hi': 2}"}
@@ -238,6 +250,14 @@ a result without rows adds no column to those with rows:
   step: {mode: partition, partition_by: k, script: "def process(f): return f[:0] if f.a[0] == 1 else {'n': 1}"}
   out: "k,n\ny,1\n"
 
+a bin has the same text beside a null:
+  csv: "age\n5\n99\n"
+  step: {mode: cell, as: pandas, script: "import pandas\ndef process(f): return pandas.cut(f.age, [0, 18])"}
+  out: "age,ret\n5,\"(0, 18]\"\n99,\n"
+dtypes are text:
+  csv: "a,b\n1,\n2,3\n"
+  step: {mode: table, result: out, script: "out = data.dtypes.to_frame('type')"}
+  out: "index,type\na,int64\nb,Int64\n"
 bins and periods are text:
   csv: "age,day\n5,2024-01-31\n99,\n"
   step:

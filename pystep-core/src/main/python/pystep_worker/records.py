@@ -18,9 +18,16 @@ from pystep_worker.values import plain
 PRINTED_ARE_ROWS = ". Printed lines are results too: print anything else to sys.stderr"
 
 
+def label_text(label: Any) -> str:
+    """A label as a field's name. Several levels, as after agg(["min", "max"]), are joined."""
+    return (
+        "_".join(str(part) for part in label if part != "") if type(label) is tuple else str(label)
+    )
+
+
 def check_positions(labels: Iterable[Any], fields: Sequence[str]) -> None:
     """Refuses to match by position where a label would go to a field other than its own."""
-    for label, field in zip(labels, fields):
+    for label, field in zip(map(label_text, labels), fields):
         if label != field and label in fields:
             raise Misfit(
                 f"matching by position would put the result's {label!r} into the field {field!r}:"

@@ -238,6 +238,8 @@ _SUBCLASSES: list[tuple[Any, Any]] = [
 
 
 def _from_numpy(value: Any) -> Any:
+    if isinstance(value, sys.modules["numpy"].dtype):
+        return str(value)
     kind = getattr(getattr(value, "dtype", None), "kind", None)
     if kind is None:
         return _pickled_state(value)
@@ -262,7 +264,7 @@ def _from_pandas(value: Any) -> Any:
         return with_nanoseconds(value, value.nanosecond)
     if isinstance(value, pandas.Timedelta):
         return with_nanoseconds(value, value.nanoseconds)
-    if isinstance(value, (pandas.Interval, pandas.Period)):
+    if isinstance(value, (pandas.Interval, pandas.Period, pandas.api.extensions.ExtensionDtype)):
         return str(value)
     raise Misfit(f"a pandas {type(value).__name__} is not one value: convert it first")
 

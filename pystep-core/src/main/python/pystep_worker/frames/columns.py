@@ -94,6 +94,10 @@ def _joined_alike(chunks: list[Any]) -> Any:
 
 def _of_pandas(array: Any) -> list[Any]:
     pandas = sys.modules["pandas"]
+    if isinstance(array, pandas.Categorical) and isinstance(array.categories, pandas.IntervalIndex):
+        # Beside a null, pandas would give the bin (2, 5] as (2.0, 5.0].
+        bins = [*array.categories, None]
+        return [bins[code] for code in array.codes.tolist()]
     values: list[Any] = pandas.Series(array, dtype=array.dtype, copy=False).tolist()
     for at in pandas.isna(array).nonzero()[0].tolist():
         values[at] = None

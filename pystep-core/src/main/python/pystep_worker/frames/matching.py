@@ -6,7 +6,7 @@ from typing import Any
 
 from pystep_worker.errors import Misfit, nearest, show
 from pystep_worker.frames.blocks import Block, check_distinct
-from pystep_worker.records import PRINTED_ARE_ROWS, check_positions
+from pystep_worker.records import PRINTED_ARE_ROWS, check_positions, label_text
 
 
 class Matcher:
@@ -34,15 +34,15 @@ class Matcher:
     def _match(self, labels: list[Any] | None, width: int, is_frame: bool) -> dict[str, int | None]:
         step = self._step
         known = {*self._whole, *step["drop"]}
+        labels = labels and list(map(label_text, labels))
         if step["mode"] == "table" and (labels is not None or not self._declared):
-            texts = map(_as_text, range(width) if labels is None else labels)
+            texts = map(str, range(width)) if labels is None else labels
             labels = [step["bind"].get(text, text) for text in texts]
         if labels is None or (step["positional"] and not known.issuperset(labels)):
             fields = self._by_position(width)
             check_positions(labels or (), fields)
             labels, keys = fields, []
         else:
-            labels = list(map(_as_text, labels))
             keys = [name for name in step["partition_by"] if name not in labels]
         check_distinct(labels)
         found: dict[str, int | None] = dict.fromkeys(keys)
@@ -92,10 +92,3 @@ class Matcher:
                 f" `drop: [{missing[0]}]`; to declare just the result's fields, use `returns`"
             )
         return {name: found.get(name) for name in wanted}
-
-
-def _as_text(label: Any) -> str:
-    # Of several levels, as after agg(["min", "max"]).
-    return (
-        "_".join(str(part) for part in label if part != "") if type(label) is tuple else str(label)
-    )
