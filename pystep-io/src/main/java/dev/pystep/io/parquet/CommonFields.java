@@ -26,7 +26,7 @@ final class CommonFields {
     /** For each field, its entry in the footers' Arrow schema. It is missing unless all files have the same one. */
     private final Map<String, Field> stored;
 
-    /** The fields that some file stores in another way than the first. */
+    /** The fields that some file stores in another way than the first, or in a way that an output should not take over. */
     private final Set<String> uneven = new HashSet<>();
 
     CommonFields(ParquetFile first) throws IOException {
@@ -35,6 +35,21 @@ final class CommonFields {
         firstHasNanoseconds = Int96.needsNanoseconds(first);
         firstFields = fieldsOf(first, stored, firstHasNanoseconds);
         fields = new ArrayList<>(firstFields);
+        for (ParquetField field : first.fields) {
+            if (hasOptionalKeys(field.root())) {
+                uneven.add(field.name());
+            }
+        }
+    }
+
+    /** The format forbids such maps and pyarrow refuses them, though Presto has written them. */
+    private static boolean hasOptionalKeys(Node node) {
+        boolean found = node.field().getType() instanceof ArrowType.Map
+                && node.children().get(0).children().get(0).optional();
+        for (Node child : node.children()) {
+            found |= hasOptionalKeys(child);
+        }
+        return found;
     }
 
     private static Map<String, Field> storedFields(ParquetFile file) {
@@ -146,7 +161,7 @@ final class CommonFields {
         return fields;
     }
 
-    /** How the field at this position is stored, or null if that differs between the files. */
+    /** How the field at this position is stored, or null if an output cannot store it in the same way. */
     @Nullable
     ParquetField storage(int position) {
         ParquetField field = first.fields.get(position);

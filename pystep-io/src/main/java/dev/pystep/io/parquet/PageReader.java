@@ -17,6 +17,9 @@ final class PageReader {
     /** Headers are large only if they have long values as statistics. */
     private static final int MOST_HEADER_BYTES = 16 << 20;
 
+    /** The compressed bytes of a larger page are not kept, so that its reader holds the page only once. */
+    private static final int MOST_KEPT_BYTES = 8 << 20;
+
     /** Where a page's header is, and how many entries the pages before it have. */
     record Mark(long position, long entries) {}
 
@@ -112,9 +115,11 @@ final class PageReader {
 
     /** Decompresses the page whose header was read last into the target. */
     ByteReader readBody(PageHeader header, Bytes target) throws IOException {
-        ByteReader stored = ParquetFile.read(channel, body, header.getCompressed_page_size(), buffer);
+        int size = header.getCompressed_page_size();
+        Bytes bytes = size <= MOST_KEPT_BYTES ? buffer : new Bytes();
+        ByteReader stored = ParquetFile.read(channel, body, size, bytes);
         if (header.isSetCrc()) {
-            ParquetException.check(checksum(buffer) == header.getCrc(), "a page does not match its checksum");
+            ParquetException.check(checksum(bytes) == header.getCrc(), "a page does not match its checksum");
         }
         target.clear();
         CompressionCodec codec = chunk.getCodec();

@@ -60,7 +60,7 @@ public final class ParquetSink implements Sink {
         }
     }
 
-    /** The fields that a sink can take from the source by lineage, which are those that all its files store in the same way. */
+    /** The fields that a sink can take from the source by lineage, which are those that all its files store in the same, valid way. */
     public static Set<String> copyable(ParquetSource source) {
         Set<String> names = new LinkedHashSet<>();
         for (int position = 0; position < source.schema().getFields().size(); position++) {

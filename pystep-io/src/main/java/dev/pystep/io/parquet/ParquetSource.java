@@ -1,6 +1,7 @@
 package dev.pystep.io.parquet;
 
 import dev.pystep.io.IoErrors;
+import dev.pystep.io.OrderedTasks;
 import dev.pystep.io.Source;
 import dev.pystep.io.Split;
 import dev.pystep.io.metadata.KeptMetadata;

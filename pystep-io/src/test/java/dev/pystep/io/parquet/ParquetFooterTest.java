@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import org.apache.parquet.format.AesGcmV1;
 import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ColumnMetaData;
+import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.EncryptionAlgorithm;
 import org.apache.parquet.format.FieldRepetitionType;
 import org.apache.parquet.format.FileMetaData;
@@ -157,5 +158,21 @@ class ParquetFooterTest extends ParquetTestBase {
             }
         }
         assertThat(refused).isGreaterThan(30);
+    }
+
+    @Test
+    void aMapWithOptionalKeysIsReadButNotCopied() throws IOException {
+        python("""
+                pairs = pa.list_(pa.field('element', pa.struct({'key': pa.string(), 'value': pa.int8()}), False))
+                pq.write_table(pa.table({'m': pa.array([[('k', 1)], None], pairs)}), 'in.parquet', store_schema=False)
+                """);
+        editFooter(footer -> {
+            footer.getSchema().get(1).setConverted_type(ConvertedType.MAP).unsetLogicalType();
+            footer.getSchema().remove(2);
+            footer.getSchema().get(2).setRepetition_type(FieldRepetitionType.REPEATED);
+        });
+        read(open("in.parquet"));
+        python("assert load('read.arrows')['m'].to_pylist() == [[('k', 1)], None]");
+        assertThat(ParquetSink.copyable(open("in.parquet"))).isEmpty();
     }
 }

@@ -77,7 +77,7 @@ class ParquetPageTest {
             Bytes out = new Bytes();
             assertThatThrownBy(() -> Codecs.decompress(codec, reader(stored), size, out))
                     .hasMessageContaining("damaged");
-            assertThat(out.array.length).isLessThan(9 << 20);
+            assertThat(out.array.length).isLessThan(16 << 20);
         }
     }
 

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -124,9 +126,7 @@ class ParquetSinkTest extends ParquetTestBase {
         python("save(sample(0), 'in.arrows')");
         write(null);
         python("""
-                import re
                 same(pq.read_table('out.parquet'), sample(0))
-                assert re.fullmatch(r'pystep version \\d+\\.\\d+\\.\\d+ \\(build \\w+\\)', pq.read_metadata('out.parquet').created_by)
                 """);
         assertThat(open("out.parquet").splits()).isEmpty();
     }
@@ -158,5 +158,13 @@ class ParquetSinkTest extends ParquetTestBase {
         write(null);
         read(open("out.parquet"));
         python("same(pq.read_table('out.parquet'), table), same(load('read.arrows'), table)");
+    }
+
+    @Test
+    void namesItsWriterWithTheProjectsVersionInTheFormThatParquetJavaParses() throws IOException {
+        String version = Files.readString(Path.of("pom.xml")).split("</?version>", -1)[1];
+        python("save(pa.table({'n': [1]}), 'in.arrows')");
+        write(null);
+        python("assert pq.read_metadata('out.parquet').created_by == 'pystep version " + version + " (build release)'");
     }
 }
