@@ -7,6 +7,10 @@ import java.nio.file.Path;
 
 /** Loads the classes that a usual run needs. The launcher runs this once, for the JVM to archive them. */
 final class WarmUp {
+    private static final String[][] ROUTES = {
+        {"in.csv", "kept.csv"}, {"out.parquet", "kept.parquet"}, {"in.csv", "out.jsonl"}, {"out.jsonl", "kept.jsonl"}
+    };
+
     private WarmUp() {}
 
     public static void main(String[] arguments) throws IOException {
@@ -20,6 +24,10 @@ final class WarmUp {
             String report = folder.resolve("report.json").toString();
             Console console = Console.ofSystem();
             Main.execute(console, "run", pipeline.toString(), "--report", report);
+            Files.writeString(folder.resolve("filter.py"), "def process(row): return row if row['n'] > 1 else None");
+            for (String[] files : ROUTES) {
+                Main.execute(console, "run", folder + "/filter.py", "-i", folder + "/" + files[0], "-o", folder + "/" + files[1]);
+            }
             Main.execute(console, "run", folder + "/step.py", "-i", folder + "/out.parquet", "--adds", "y=string");
         }
         System.exit(Main.DONE);

@@ -1,5 +1,8 @@
 package dev.pystep.pipeline;
 
+import org.apache.arrow.vector.types.pojo.Field;
+import java.util.List;
+import dev.pystep.spi.Lineage;
 import dev.pystep.PystepException;
 import dev.pystep.StepListener;
 import dev.pystep.StepStats;
@@ -37,7 +40,8 @@ final class ErrorOutputs implements StepListener, AutoCloseable {
         }
         try {
             if (!kept.containsKey(place)) {
-                FieldLimits.check(rows.getSchema().getFields(), place.format(), place.label());
+                List<Field> fields = rows.getSchema().getFields().stream().filter(field -> !Lineage.is(field)).toList();
+                FieldLimits.check(fields, place.format(), place.label());
                 kept.put(place, new RowFile(folder.resolve("failed-" + kept.size()), rows.getSchema()));
             } else {
                 kept.get(place).add(rows);

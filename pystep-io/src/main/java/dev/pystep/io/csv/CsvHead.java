@@ -134,8 +134,12 @@ record CsvHead(char delimiter, int skipped, int width, boolean regular, boolean 
         // A single column would have had to quote its commas, and in prose a space follows them.
         boolean cannotBeOne = delimiter == ','
                 && records.get(header).cells().stream().noneMatch(cell -> cell != null && cell.startsWith(" "));
+        long misfits = rows.stream()
+                .filter(row -> row.cells().size() != width && !row.isBlank(width))
+                .count();
+        // A blank line sets a title off so clearly that a few malformed lines below it change nothing.
         return nextFilled(records, header + 1) < records.size()
-                && rows.stream().allMatch(row -> row.cells().size() == width || row.isBlank(width))
+                && (blankBelow ? 2 * misfits < rows.size() : misfits == 0)
                 && (blankBelow || cannotBeOne || isPhrase || rows.stream().anyMatch(CsvHead::hasValue));
     }
 

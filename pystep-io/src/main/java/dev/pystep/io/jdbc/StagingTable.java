@@ -28,6 +28,9 @@ final class StagingTable {
 
     /** The columns are their definitions, in parentheses. */
     StagingTable(TableName target, boolean targetExists, String columns) throws SQLException {
+        if (targetExists && target.isView()) {
+            throw new SQLException("it is a view, which `replace` does not replace. Name a table");
+        }
         this.target = target;
         name = target.temporarySibling();
         backup = targetExists ? target.temporarySibling() : null;

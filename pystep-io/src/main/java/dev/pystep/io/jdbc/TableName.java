@@ -120,14 +120,32 @@ record TableName(List<String> parts, Database.Login login, Connection connection
     /** Equal for all spellings of one table, also through different URLs. This may roll the transaction back. */
     List<String> identity() throws SQLException {
         String catalog = Objects.toString(connection.getCatalog(), "");
-        String schema = parts.size() > 1
-                ? parts.get(parts.size() - 2)
-                : login.isSqlite() ? "main" : Objects.requireNonNullElse(connection.getSchema(), catalog);
         return List.of(
                 server(),
                 hasOnlyCatalogs() ? "" : parts.size() > 2 ? parts.get(0) : catalog,
-                folded(schema),
+                folded(schema()),
                 folded(table()));
+    }
+
+    private String schema() throws SQLException {
+        if (parts.size() > 1) {
+            return parts.get(parts.size() - 2);
+        }
+        String catalog = Objects.toString(connection.getCatalog(), "");
+        return login.isSqlite() ? "main" : Objects.requireNonNullElse(connection.getSchema(), catalog);
+    }
+
+    boolean isView() throws SQLException {
+        try (ResultSet views = connection.getMetaData().getTables(null, null, "%", new String[] {"VIEW"})) {
+            while (views.next()) {
+                String holder = Objects.requireNonNullElse(
+                        views.getString("TABLE_SCHEM"), Objects.toString(views.getString("TABLE_CAT"), ""));
+                if (folded(views.getString("TABLE_NAME")).equals(folded(table())) && folded(holder).equals(folded(schema()))) {
+                    return true;
+                }
+            }
+            return false;
+        }
     }
 
     /** What tells the server or file from any other, or else the URL. */
