@@ -13,7 +13,7 @@ null, the empty string, quotes and line ends survive:
 
 a German spreadsheet's file:
   csv: "\ufeffBestellungen;;;\r\n;;;\r\nid;x;day;\r\n1;1,5;31.01.2024;\r\n;;;\r\n2;2;01.02.2024;\n"
-  out: "id,x,day\n1,1.5,2024-01-31\n2,2.0,2024-02-01\n"
+  out: "id,x,day\n1,1.5,2024-01-31\n2,2,2024-02-01\n"
   says: [skipped 2 lines at the top, skipped 1 blank line]
 
 a title with a comma is set off by a blank row: {csv: "Orders, May\n\na,b,c\n1,2,3\n", out: "a,b,c\n1,2,3\n"}
@@ -60,7 +60,7 @@ broken JSON: {jsonl: "{\"a\": 1}\n{\"a\": }\n", exit: 1, says: ["in.jsonl: on li
 a JSON key twice: {jsonl: "{\"a\": 1, \"a\": 2}\n", exit: 1, says: [line 1, "'a'"]}
 
 names that differ in case are not merged: {step: {script: "def process(row): return {**row, 'A': 2}"}, exit: 1, says: [letter case]}
-JSON cannot hold NaN: {step: {mode: cell, output: o.jsonl, script: "def process(row): return [float('nan')]"}, exit: 1, says: [o.jsonl, "'ret' holds NaN"]}
+JSON cannot hold NaN: {step: {mode: cell, output: o.jsonl, script: "def process(row): return [float('nan')]"}, exit: 1, says: [o.jsonl, "'ret' in row 1 holds NaN"]}
 CSV cannot hold bytes: {step: {mode: cell, script: "def process(row): return b'x'"}, exit: 1, says: [holds bytes]}
 
 months by name, and times by half days: {csv: "a,b,c\n31-Jan-2024,\"May 2, 2024\",1/31/2024 12:05 AM\n", out: "a,b,c\n2024-01-31,2024-05-02,2024-01-31 00:05:00\n"}

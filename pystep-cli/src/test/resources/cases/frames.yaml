@@ -25,7 +25,7 @@ a vectorized row step keeps nulls, NaNs and exact decimals apart:
           rows.loc[1, "d"] = 0.25
           rows["day"] += pandas.Timedelta(days=1)
           return rows
-  out: "f,d,day\n-0.0,12345678901234567.89,2024-02-01\n,0.25,\nnan,2.00,2024-02-02\n"
+  out: "f,d,day\n-0.0,12345678901234567.89,2024-02-01\n,0.25,\nnan,2,2024-02-02\n"
 
 adds keeps the fields that a frame lacks: {csv: "a\n1\n", step: {as: arrow, adds: {b: int}, script: "def process(rows): return {'b': [5]}"}, out: "a,b\n1,5\n"}
 a result of the wrong length: {csv: *gap, step: {mode: cell, as: pandas, script: "def process(rows): return [1]"}, exit: 1, says: [1 results for 3 rows, "`mode: rows`"]}
@@ -149,7 +149,7 @@ NaN and null stay apart wherever their rows go:
 an edit that permutes one field changes no other:
   csv: "k,f,d\n1,nan,0.12345678901234567891\n0,,0.5\n0,nan,0.5\n1,2.5,0.7\n"
   step: {as: pandas, decimals: float, script: "def process(rows): return rows.assign(k=1 - rows['k'])"}
-  out: "k,f,d\n0,nan,0.12345678901234567891\n1,,0.50000000000000000000\n1,nan,0.50000000000000000000\n0,2.5,0.70000000000000000000\n"
+  out: "k,f,d\n0,nan,0.12345678901234567891\n1,,0.5\n1,nan,0.5\n0,2.5,0.7\n"
 
 exact decimals survive a sort in polars:
   csv: "d\n0.5\n0.12345678901234567891\n"

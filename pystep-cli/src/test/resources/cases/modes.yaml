@@ -5,7 +5,7 @@ cell appends, or replaces in place:
     steps:
       - {mode: cell, script: "def process(row): return (row['a'] or 0) + row['b']"}
       - {mode: cell, column: a, script: "def process(row): return f\"#{row['a']}\""}
-  out: "a,b,ret\n\"#1\",2,3\n\"#None\",3,3\n"
+  out: "a,b,ret\n#1,2,3\n#None,3,3\n"
 
 a return annotation declares the type:
   step: {mode: cell, script: "from typing import Optional\ndef process(row) -> Optional[float]: return 2"}

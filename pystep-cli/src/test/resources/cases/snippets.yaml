@@ -6,7 +6,7 @@ outputs start each row afresh, unless setup assigned them:
     adds: {flag: string, total: double}
     setup: "from math import *\ntotal = 0"
     script: "total += price * qty\nif floor(price) == 2:\n  flag = 'low'"
-  out: "unit price,qty,flag,total\n2.5,2,low,5.0\n4.0,1,,9.0\n"
+  out: "unit price,qty,flag,total\n2.5,2,low,5.0\n4,1,,9.0\n"
   says: ["one worker, since `total` may keep its value"]
 
 a snippet that carries nothing needs no single worker:
@@ -107,7 +107,7 @@ every encoding of instants gives them back:
       - {mode: cell, column: c, timezone: Europe/Paris, datetimes: offset, argument: t, script: *show}
       - {mode: cell, column: d, timezone: Europe/Paris, datetimes: pytz, argument: t, script: *show}
       - {timezone: Europe/Paris, datetimes: naive-utc, script: "def process(row): return dict(row)"}
-  out: "t,a,b,c,d\n2024-07-01 12:00:00+00,14 builtins,12 builtins,14+0200 datetime,14+0200 pytz.tzfile\n"
+  out: "t,a,b,c,d\n2024-07-01T12:00:00Z,14 builtins,12 builtins,14+0200 datetime,14+0200 pytz.tzfile\n"
 
 an output that setup assigned is state, though the snippet never reads it:
   csv: "a\n1\n0\n"

@@ -44,7 +44,7 @@ the script sees instants in its zone, and naive results are read there:
       def process(row):
           naive = row["t"].replace(tzinfo=None)
           return {"seen": row["t"], "back": naive, "first": naive.replace(fold=0)}
-  out: "t,seen,back,first\n2024-10-27 01:30:00+00,2024-10-27T02:30:00+01:00,2024-10-27 01:30:00+00,2024-10-27 00:30:00+00\n"
+  out: "t,seen,back,first\n2024-10-27T01:30:00Z,2024-10-27T02:30:00+01:00,2024-10-27 01:30:00+00,2024-10-27 00:30:00+00\n"
 
 a skipped hour is an error:
   step: {mode: cell, type: timestamptz, timezone: Europe/Paris, script: "def process(row): return '2024-03-31 02:30'"}

@@ -1,7 +1,7 @@
 package dev.pystep;
 
-import dev.pystep.internal.types.TypeParser;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.TypeParser;
+import dev.pystep.spi.types.ValueType;
 import org.apache.arrow.vector.types.pojo.Field;
 
 /** Between pystep's type names, such as {@code list<decimal(9,2)>}, and Arrow's fields. */

@@ -44,6 +44,10 @@ public final class PystepException extends RuntimeException {
         return new PystepException(Code.INVALID, message);
     }
 
+    public static PystepException cancelled() {
+        return new PystepException(Code.CANCELLED, "The run was cancelled");
+    }
+
     public Code code() {
         return code;
     }

@@ -1,7 +1,7 @@
 package dev.pystep;
 
-import dev.pystep.internal.columns.Dictionaries;
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.columns.Dictionaries;
+import dev.pystep.spi.columns.Vectors;
 import dev.pystep.internal.engine.Engine;
 import dev.pystep.internal.engine.SingleRows;
 import dev.pystep.internal.engine.StepWorkers;

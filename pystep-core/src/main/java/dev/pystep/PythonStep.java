@@ -1,10 +1,10 @@
 package dev.pystep;
 
-import dev.pystep.internal.Spelling;
+import dev.pystep.spi.util.Spelling;
 import dev.pystep.internal.engine.ErrorPolicy;
 import dev.pystep.internal.engine.StepSpec;
-import dev.pystep.internal.types.TypeParser;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.types.TypeParser;
+import dev.pystep.spi.util.Json;
 import dev.pystep.spi.Option;
 import dev.pystep.spi.StepOptions;
 import java.math.BigDecimal;

@@ -1,7 +1,7 @@
 package dev.pystep;
 
 import dev.pystep.internal.engine.ErrorCount;
-import dev.pystep.internal.engine.FailedRows;
+import dev.pystep.spi.ErrorFields;
 import dev.pystep.internal.engine.StepSpec;
 import java.io.IOException;
 import java.io.Serializable;
@@ -69,7 +69,7 @@ public final class SplitStep implements Serializable {
 
     /** The fields of the rows that go to {@link StepListener#failed}. */
     public Schema failedRows() {
-        return FailedRows.schemaOf(input().getFields());
+        return ErrorFields.schemaOf(input().getFields());
     }
 
     /** Whether all rows must be one share, with a run of its own. */

@@ -1,7 +1,7 @@
 package dev.pystep;
 
-import dev.pystep.internal.columns.Dictionaries;
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.columns.Dictionaries;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
 import java.util.Objects;
 import org.apache.arrow.memory.BufferAllocator;

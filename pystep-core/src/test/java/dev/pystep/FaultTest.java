@@ -3,7 +3,7 @@ package dev.pystep;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pystep.PystepException.Code;
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

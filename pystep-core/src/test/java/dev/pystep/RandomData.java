@@ -1,6 +1,6 @@
 package dev.pystep;
 
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.ValueType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;

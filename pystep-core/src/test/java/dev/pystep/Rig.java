@@ -2,9 +2,9 @@ package dev.pystep;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pystep.internal.columns.JavaValues;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.columns.JavaValues;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.ValueType;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -2,7 +2,7 @@ package dev.pystep;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.ValueType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

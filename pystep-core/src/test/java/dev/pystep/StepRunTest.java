@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import dev.pystep.PystepException.Code;
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -8,7 +8,7 @@ import dev.pystep.PythonRuntime;
 import dev.pystep.PythonStep;
 import dev.pystep.StepListener;
 import dev.pystep.StepRun;
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;

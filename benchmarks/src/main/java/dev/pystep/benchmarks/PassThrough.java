@@ -1,6 +1,6 @@
 package dev.pystep.benchmarks;
 
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.Format;
 import dev.pystep.io.Place;
 import dev.pystep.io.RowStream;

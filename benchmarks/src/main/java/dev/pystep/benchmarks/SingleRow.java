@@ -4,7 +4,7 @@ import dev.pystep.FieldTypes;
 import dev.pystep.PythonRuntime;
 import dev.pystep.PythonStep;
 import dev.pystep.RowFunction;
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;

@@ -1,6 +1,6 @@
 package dev.pystep.cli;
 
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import dev.pystep.pipeline.Declaration;
 import dev.pystep.pipeline.Pipeline;
 import java.io.PrintWriter;

@@ -1,7 +1,7 @@
 package dev.pystep.cli;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.storage.Descriptors;
 import java.util.Objects;
 import picocli.CommandLine;

@@ -5,7 +5,7 @@ import dev.pystep.Mode;
 import dev.pystep.PystepException;
 import dev.pystep.PythonStep;
 import dev.pystep.Structure;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.Run;
 import dev.pystep.pipeline.Starter;

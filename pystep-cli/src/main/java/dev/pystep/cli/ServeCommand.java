@@ -1,7 +1,7 @@
 package dev.pystep.cli;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import dev.pystep.server.Server;
 import java.io.IOException;
 import java.io.OutputStream;

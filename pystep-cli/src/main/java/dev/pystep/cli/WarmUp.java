@@ -1,6 +1,6 @@
 package dev.pystep.cli;
 
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

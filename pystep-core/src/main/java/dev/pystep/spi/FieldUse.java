@@ -1,7 +1,7 @@
 package dev.pystep.spi;
 
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import java.util.Map;
 import java.util.Set;
 import org.apache.arrow.vector.types.pojo.Field;

@@ -1,7 +1,7 @@
 package dev.pystep.spi;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.Spelling;
+import dev.pystep.spi.util.Spelling;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,7 @@
 package dev.pystep.hop;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

@@ -10,7 +10,7 @@ import dev.pystep.StepReader;
 import dev.pystep.StepRun;
 import dev.pystep.StepStats;
 import dev.pystep.spi.HeldRows;
-import dev.pystep.spi.Lineage;
+import dev.pystep.spi.types.Lineage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;

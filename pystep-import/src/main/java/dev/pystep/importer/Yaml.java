@@ -1,6 +1,6 @@
 package dev.pystep.importer;
 
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;

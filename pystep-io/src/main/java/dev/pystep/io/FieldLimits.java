@@ -1,8 +1,8 @@
 package dev.pystep.io;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import java.util.List;
 import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.ArrowType;

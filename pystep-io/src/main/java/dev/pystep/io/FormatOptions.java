@@ -1,7 +1,7 @@
 package dev.pystep.io;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.Spelling;
+import dev.pystep.spi.util.Spelling;
 import java.io.Serializable;
 import java.nio.charset.Charset;
 import java.util.Collection;

@@ -1,11 +1,11 @@
 package dev.pystep.io;
 
-import dev.pystep.internal.columns.Dictionaries;
-import dev.pystep.internal.columns.JavaValues;
-import dev.pystep.internal.columns.Runs;
-import dev.pystep.internal.columns.Splice;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.Layout;
+import dev.pystep.spi.columns.Dictionaries;
+import dev.pystep.spi.columns.JavaValues;
+import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.Layout;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package dev.pystep.io;
 
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;

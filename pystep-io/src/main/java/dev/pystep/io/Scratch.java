@@ -1,7 +1,7 @@
 package dev.pystep.io;
 
-import dev.pystep.internal.TempFolder;
-import dev.pystep.internal.worker.Worker;
+import dev.pystep.PystepException;
+import dev.pystep.spi.util.TempFolder;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.arrow.memory.BufferAllocator;
@@ -40,7 +40,7 @@ public final class Scratch {
     /** Throws if the work was cancelled. */
     public void requireGoingOn() {
         if (queries.isCancelled()) {
-            throw Worker.cancelled();
+            throw PystepException.cancelled();
         }
     }
 }

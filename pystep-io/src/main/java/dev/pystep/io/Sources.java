@@ -2,9 +2,9 @@ package dev.pystep.io;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.internal.columns.Runs;
-import dev.pystep.internal.types.Fields;
-import dev.pystep.spi.Lineage;
+import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.Lineage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Iterator;

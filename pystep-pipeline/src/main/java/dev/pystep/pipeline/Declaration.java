@@ -3,7 +3,7 @@ package dev.pystep.pipeline;
 import dev.pystep.FieldTypes;
 import dev.pystep.Mode;
 import dev.pystep.PythonStep;
-import dev.pystep.internal.types.Fields;
+import dev.pystep.spi.types.Fields;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package dev.pystep.pipeline;
 
 import org.apache.arrow.vector.types.pojo.Field;
 import java.util.List;
-import dev.pystep.spi.Lineage;
+import dev.pystep.spi.types.Lineage;
 import dev.pystep.PystepException;
 import dev.pystep.StepListener;
 import dev.pystep.StepStats;

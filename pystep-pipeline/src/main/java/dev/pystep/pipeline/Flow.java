@@ -14,7 +14,8 @@ import dev.pystep.io.duckdb.Sorter;
 import dev.pystep.io.duckdb.SqlRun;
 import dev.pystep.io.sql.Sql;
 import dev.pystep.pipeline.Pipeline.Step;
-import dev.pystep.spi.Lineage;
+import dev.pystep.spi.ErrorFields;
+import dev.pystep.spi.types.Lineage;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -221,7 +222,7 @@ final class Flow {
                 Sources.scan(failed, field -> true, plan.needOf(place, origin).lineage(), scratch)) {
             Map<String, Field> untouched = new HashMap<>(origin.untouched());
             // The error fields of an earlier run have been replaced.
-            untouched.keySet().removeAll(List.of("error_row", "error_type", "error_message", "error_line"));
+            ErrorFields.ADDED.forEach(field -> untouched.remove(field.getName()));
             write(rows, new Plan.Origin(origin.inputs(), untouched, origin.hasLineage()), untouched::keySet, place);
         }
     }

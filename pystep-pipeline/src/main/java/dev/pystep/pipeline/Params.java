@@ -1,7 +1,7 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.Spelling;
+import dev.pystep.spi.util.Spelling;
 import dev.pystep.io.text.Cell;
 import java.math.BigInteger;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.PythonStep;
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
 import dev.pystep.io.SortKey;

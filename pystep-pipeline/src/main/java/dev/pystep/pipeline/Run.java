@@ -4,8 +4,8 @@ import dev.pystep.Mode;
 import dev.pystep.PystepException;
 import dev.pystep.PythonRuntime;
 import dev.pystep.PythonStep;
-import dev.pystep.internal.TempFolder;
-import dev.pystep.internal.engine.FailedRows;
+import dev.pystep.spi.util.TempFolder;
+import dev.pystep.spi.ErrorFields;
 import dev.pystep.io.Format;
 import dev.pystep.io.Place;
 import dev.pystep.io.RowStream;
@@ -162,7 +162,7 @@ public final class Run implements AutoCloseable {
                     if (!read.isEmpty()) {
                         Source before = Sources.concatenated(read);
                         viewer.view("before", before, duck.scratch());
-                        hasErrorFields = FailedRows.clashesWith(before.schema().getFields());
+                        hasErrorFields = ErrorFields.clash(ErrorFields.schemaOf(before.schema().getFields())).isPresent();
                     }
                     errorOutputs.divert(last.name(), FAILED);
                     Source after = flow.keptWithSources(hasErrorFields ? last : shown);

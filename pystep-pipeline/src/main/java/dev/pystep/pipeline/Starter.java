@@ -2,7 +2,7 @@ package dev.pystep.pipeline;
 
 import dev.pystep.Mode;
 import dev.pystep.Structure;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pystep.Mode;
 import dev.pystep.Structure;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import dev.pystep.io.Format;
 import dev.pystep.spi.Option;
 import java.io.IOException;

@@ -1,9 +1,9 @@
 package dev.pystep.server;
 
-import dev.pystep.internal.columns.JavaValues;
-import dev.pystep.internal.types.Fields;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.columns.JavaValues;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.Source;
 import dev.pystep.io.Sources;

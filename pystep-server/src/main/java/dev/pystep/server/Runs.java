@@ -1,8 +1,8 @@
 package dev.pystep.server;
 
+import dev.pystep.PystepException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.pystep.StepStats;
-import dev.pystep.internal.worker.Worker;
 import dev.pystep.pipeline.Figures;
 import dev.pystep.pipeline.InputStats;
 import dev.pystep.pipeline.RunListener;
@@ -48,7 +48,7 @@ final class Runs implements AutoCloseable {
 
         synchronized void onCancel(Runnable action) {
             if (cancelled) {
-                throw Worker.cancelled();
+                throw PystepException.cancelled();
             }
             onCancel.add(action);
         }
@@ -127,7 +127,7 @@ final class Runs implements AutoCloseable {
                 run.send("done", result);
             } catch (IOException | RuntimeException | OutOfMemoryError e) {
                 run.send("progress", run.figures());
-                run.send("error", Bodies.describe(run.cancelled ? Worker.cancelled() : e, secrets));
+                run.send("error", Bodies.describe(run.cancelled ? PystepException.cancelled() : e, secrets));
             }
         } finally {
             running.remove(id);

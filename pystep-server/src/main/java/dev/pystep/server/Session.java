@@ -1,6 +1,6 @@
 package dev.pystep.server;
 
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.Queries;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.Source;

@@ -6,7 +6,7 @@ import dev.pystep.internal.compiler.runtime.ConstantTable;
 import dev.pystep.internal.compiler.runtime.Input;
 import dev.pystep.internal.compiler.runtime.Kernel;
 import dev.pystep.internal.compiler.runtime.Sink;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.ValueType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.pystep.internal.compiler;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.ValueType;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;

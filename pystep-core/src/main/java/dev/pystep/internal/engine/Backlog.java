@@ -1,9 +1,9 @@
 package dev.pystep.internal.engine;
 
 import dev.pystep.Mode;
-import dev.pystep.internal.columns.Runs;
-import dev.pystep.internal.columns.Splice;
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.Vectors;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

@@ -1,14 +1,14 @@
 package dev.pystep.internal.engine;
 
-import dev.pystep.internal.columns.Parts;
+import dev.pystep.PystepException;
+import dev.pystep.spi.columns.Parts;
 import dev.pystep.internal.compiler.Program;
 import dev.pystep.internal.compiler.Refusal;
 import dev.pystep.internal.compiler.runtime.Input;
 import dev.pystep.internal.compiler.runtime.Kernel;
 import dev.pystep.internal.compiler.runtime.Probe;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.internal.worker.Message;
-import dev.pystep.internal.worker.Worker;
 import dev.pystep.internal.worker.WorkerDied;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -98,7 +98,7 @@ final class CompiledBatch {
     /** A kernel that is cancelled just leaves off. */
     private void throwIfCancelled() {
         if (compilation.limits().cancelled().get()) {
-            throw Worker.cancelled();
+            throw PystepException.cancelled();
         }
     }
 

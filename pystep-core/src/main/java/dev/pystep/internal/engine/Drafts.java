@@ -1,6 +1,6 @@
 package dev.pystep.internal.engine;
 
-import dev.pystep.internal.columns.Parts;
+import dev.pystep.spi.columns.Parts;
 import dev.pystep.internal.worker.Message;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;

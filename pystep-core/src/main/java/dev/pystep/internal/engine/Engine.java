@@ -6,9 +6,8 @@ import dev.pystep.PystepException;
 import dev.pystep.SplitStep;
 import dev.pystep.StepListener;
 import dev.pystep.StepStats;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import dev.pystep.internal.worker.Message;
-import dev.pystep.internal.worker.Worker;
 import dev.pystep.internal.worker.WorkerDied;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -315,7 +314,7 @@ public final class Engine implements SplitStep.Run {
 
     @Override
     public void cancel() {
-        pool.fail(Worker.cancelled());
+        pool.fail(PystepException.cancelled());
     }
 
     @Override

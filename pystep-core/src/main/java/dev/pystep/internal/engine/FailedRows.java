@@ -2,13 +2,14 @@ package dev.pystep.internal.engine;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
+import dev.pystep.spi.ErrorFields;
 import dev.pystep.StepListener;
-import dev.pystep.internal.columns.Runs;
-import dev.pystep.internal.columns.Splice;
-import dev.pystep.internal.columns.VectorReader;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.Fields;
-import dev.pystep.spi.Lineage;
+import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.VectorReader;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.Lineage;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -28,13 +29,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** Makes batches of failed rows, from the input's own columns. */
-public final class FailedRows {
-    private static final List<Field> ADDED = List.of(
-            FieldTypes.field("error_row", "integer"),
-            FieldTypes.field("error_type", "string"),
-            FieldTypes.field("error_message", "string"),
-            FieldTypes.field("error_line", "integer"));
-
+final class FailedRows {
     private final Plan plan;
     private final BufferAllocator allocator;
     private final StepListener listener;
@@ -47,41 +42,13 @@ public final class FailedRows {
         this.plan = plan;
         this.allocator = allocator;
         this.listener = listener;
-        schema = schemaOf(plan.schema().getFields());
-        inputs = schema.getFields().size() - ADDED.size() - plan.lineage().size();
-    }
-
-    /**
-     * The input's fields, the error fields, and the input's lineage. An input that is itself a file of failed rows has its old error
-     * fields replaced.
-     */
-    public static Schema schemaOf(List<Field> input) {
-        List<String> added = ADDED.stream().map(Field::getName).toList();
-        // Malformed lines have no `error_row`. With fewer than the other three, a name is the user's own.
-        boolean failedBefore = input.stream().map(Field::getName).toList().containsAll(added.subList(1, added.size()));
-        List<Field> fields = new ArrayList<>(input);
-        fields.removeIf(field -> Fields.isHidden(field) || (failedBefore && added.contains(field.getName())));
-        fields.addAll(ADDED);
-        input.stream().filter(Lineage::is).forEach(fields::add);
-        return new Schema(fields);
-    }
-
-    /** Whether the input has a field of the user's own with the name of an error field. */
-    public static boolean clashesWith(List<Field> input) {
-        return clash(schemaOf(input)).isPresent();
-    }
-
-    private static Optional<String> clash(Schema failedRows) {
-        List<String> names = failedRows.getFields().stream().map(Field::getName).toList();
-        return ADDED.stream()
-                .map(Field::getName)
-                .filter(name -> names.indexOf(name) != names.lastIndexOf(name))
-                .findFirst();
+        schema = ErrorFields.schemaOf(plan.schema().getFields());
+        inputs = schema.getFields().size() - ErrorFields.ADDED.size() - plan.lineage().size();
     }
 
     /** Tells the host the fields of the error output. */
     void announce() {
-        clash(schema).ifPresent(name -> {
+        ErrorFields.clash(schema).ifPresent(name -> {
             throw PystepException.invalid("Step '" + plan.spec().name() + "' cannot add '" + name
                     + "' to its failed rows, since its input has such a field: drop or rename that in a step before");
         });

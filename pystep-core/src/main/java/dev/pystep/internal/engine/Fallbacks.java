@@ -1,10 +1,10 @@
 package dev.pystep.internal.engine;
 
-import dev.pystep.internal.columns.Runs;
-import dev.pystep.internal.columns.Splice;
-import dev.pystep.internal.columns.VectorReader;
-import dev.pystep.internal.columns.VectorWriter;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.VectorReader;
+import dev.pystep.spi.columns.VectorWriter;
+import dev.pystep.spi.types.ValueType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;

@@ -1,10 +1,10 @@
 package dev.pystep.internal.engine;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.columns.Runs;
-import dev.pystep.internal.columns.Splice;
-import dev.pystep.internal.columns.ValueOrder;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.ValueOrder;
+import dev.pystep.spi.types.ValueType;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongConsumer;

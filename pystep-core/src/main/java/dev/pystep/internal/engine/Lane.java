@@ -1,7 +1,7 @@
 package dev.pystep.internal.engine;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.Worker;
 import dev.pystep.internal.worker.WorkerDied;

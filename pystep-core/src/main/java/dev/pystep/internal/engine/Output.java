@@ -1,13 +1,13 @@
 package dev.pystep.internal.engine;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.columns.Runs;
-import dev.pystep.internal.columns.Splice;
-import dev.pystep.internal.columns.VectorReader;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.ValueType;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.VectorReader;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.ValueType;
+import dev.pystep.spi.util.Json;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.BitSet;

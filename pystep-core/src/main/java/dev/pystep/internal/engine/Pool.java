@@ -1,5 +1,6 @@
 package dev.pystep.internal.engine;
 
+import dev.pystep.PystepException;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.Worker;
 import dev.pystep.internal.worker.WorkerDied;
@@ -154,7 +155,7 @@ final class Pool implements AutoCloseable {
 
     @Override
     public void close() {
-        fail(Worker.cancelled());
+        fail(PystepException.cancelled());
         // No worker is added once the pool has failed.
         Worker.abort(started);
     }
@@ -323,7 +324,7 @@ final class Pool implements AutoCloseable {
             TimeUnit.NANOSECONDS.timedWait(this, nanos == 0 ? Long.MAX_VALUE : nanos);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
-            fail(Worker.cancelled());
+            fail(PystepException.cancelled());
         }
     }
 }

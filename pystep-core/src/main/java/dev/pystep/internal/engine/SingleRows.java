@@ -2,13 +2,12 @@ package dev.pystep.internal.engine;
 
 import dev.pystep.PystepException;
 import dev.pystep.RowFunction;
-import dev.pystep.internal.Spelling;
-import dev.pystep.internal.columns.ObjectReader;
-import dev.pystep.internal.columns.ObjectWriter;
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.util.Spelling;
+import dev.pystep.spi.columns.ObjectReader;
+import dev.pystep.spi.columns.ObjectWriter;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.internal.worker.Message;
-import dev.pystep.internal.worker.Worker;
 import dev.pystep.internal.worker.WorkerDied;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -149,7 +148,7 @@ public final class SingleRows implements RowFunction {
         if (ended != null) {
             return;
         }
-        ended = Worker.cancelled();
+        ended = PystepException.cancelled();
         try {
             lane.stop();
         } catch (WorkerDied died) {

@@ -1,9 +1,9 @@
 package dev.pystep.internal.engine;
 
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.columns.VectorWriter;
-import dev.pystep.internal.types.Fields;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.columns.VectorWriter;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.ValueType;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

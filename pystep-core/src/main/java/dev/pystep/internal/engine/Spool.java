@@ -5,12 +5,11 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.TempFolder;
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.util.TempFolder;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.columns.Vectors;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.MessageChannel;
-import dev.pystep.internal.worker.Worker;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedByInterruptException;
@@ -117,7 +116,7 @@ final class Spool implements AutoCloseable {
 
     private static PystepException diskFailure(IOException cause) {
         if (cause instanceof ClosedByInterruptException) {
-            return Worker.cancelled();
+            return PystepException.cancelled();
         }
         return new PystepException(
                 PystepException.Code.ENVIRONMENT,

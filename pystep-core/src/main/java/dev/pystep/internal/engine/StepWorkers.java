@@ -7,7 +7,7 @@ import dev.pystep.PystepException;
 import dev.pystep.PystepException.Code;
 import dev.pystep.ScriptFailure;
 import dev.pystep.StepListener;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import dev.pystep.internal.worker.Launch;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.Worker;

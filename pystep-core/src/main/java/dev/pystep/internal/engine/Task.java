@@ -1,6 +1,6 @@
 package dev.pystep.internal.engine;
 
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.columns.Vectors;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.WorkerDied;
 import java.util.ArrayDeque;

@@ -1,5 +1,6 @@
 package dev.pystep.internal.worker;
 
+import dev.pystep.spi.util.Json;
 import java.nio.ByteBuffer;
 import java.util.List;
 

@@ -1,8 +1,9 @@
 package dev.pystep.internal.worker;
 
+import dev.pystep.spi.util.Json;
 import dev.pystep.PystepException;
 import dev.pystep.PystepException.Code;
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.StreamCorruptedException;
@@ -56,10 +57,6 @@ public final class Worker {
         }
     }
 
-    public static PystepException cancelled() {
-        return new PystepException(Code.CANCELLED, "The run was cancelled");
-    }
-
     /** Waits until the process has called back. */
     public void connect() throws WorkerDied {
         process.onExit(() -> closeQuietly(server));
@@ -83,7 +80,7 @@ public final class Worker {
             List<String> lines = process.takeEarlyOutput();
             String said = lines.isEmpty() ? "" : ", and said:\n" + String.join("\n", lines);
             if (cancelled) {
-                throw cancelled();
+                throw PystepException.cancelled();
             }
             throw process.death(cannotStart("it " + process.ending() + said));
         }
@@ -116,7 +113,7 @@ public final class Worker {
 
     private WorkerDied lost(IOException cause) {
         if (aborted || Thread.currentThread().isInterrupted()) {
-            throw cancelled();
+            throw PystepException.cancelled();
         }
         boolean garbled = cause instanceof StreamCorruptedException;
         process.end(garbled ? Duration.ZERO : GRACE);

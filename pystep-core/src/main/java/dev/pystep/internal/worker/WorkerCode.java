@@ -1,7 +1,7 @@
 package dev.pystep.internal.worker;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,6 +1,7 @@
 package dev.pystep.internal.worker;
 
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.Json;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.Reader;

@@ -1,5 +1,6 @@
 package dev.pystep.internal.worker;
 
+import dev.pystep.PystepException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -13,7 +14,7 @@ public final class Workers implements AutoCloseable {
     /** Starts a process, and does not wait for it: {@link Worker#connect} does. */
     public synchronized Worker spawn(Launch launch) {
         if (closed) {
-            throw Worker.cancelled();
+            throw PystepException.cancelled();
         }
         Worker worker = new Worker(launch, code.path(), this::forget);
         alive.add(worker);

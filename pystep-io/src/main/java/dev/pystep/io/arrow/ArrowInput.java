@@ -1,8 +1,8 @@
 package dev.pystep.io.arrow;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.Fields;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.Fields;
 import dev.pystep.io.Batches;
 import dev.pystep.io.Layouts;
 import dev.pystep.io.Source;

@@ -1,6 +1,13 @@
 package dev.pystep.io.arrow;
 
-import dev.pystep.internal.columns.Vectors;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import dev.pystep.io.metadata.KeptMetadata;
+import dev.pystep.io.parquet.ArrowFooter;
+import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.Layouts;
 import dev.pystep.io.Rows;
 import dev.pystep.io.Sink;
@@ -26,11 +33,30 @@ public final class ArrowSink implements Sink {
     public ArrowSink(Rows rows, Path file, BufferAllocator allocator) throws IOException {
         this.allocator = allocator;
         channel = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-        root = VectorSchemaRoot.create(
-                new Schema(ArrowSchemas.withSmallOffsets(rows.schema().getFields())), allocator);
+        root = VectorSchemaRoot.create(schemaOf(rows), allocator);
         writer = rows.label().endsWith(".arrows")
                 ? new ArrowStreamWriter(root, null, channel)
                 : new ArrowFileWriter(root, null, channel);
+    }
+
+    /** The schema comes before the rows, so it keeps only the metadata that no step can have made untrue. */
+    private static Schema schemaOf(Rows rows) {
+        List<Field> fields = ArrowFooter.withSmallOffsets(rows.schema().getFields().stream()
+                .map(field -> rows.untouched().contains(field.getName()) ? field : withoutRemarks(field))
+                .toList());
+        if (rows.origins().size() != 1) {
+            return new Schema(fields);
+        }
+        return new Schema(fields, KeptMetadata.of(rows.origins().get(0).schema(), fields, rows.untouched(), false));
+    }
+
+    private static Field withoutRemarks(Field field) {
+        Map<String, String> metadata = new HashMap<>(field.getMetadata());
+        metadata.keySet().removeIf(key -> !ArrowFooter.definesType(key));
+        return new Field(
+                field.getName(),
+                new FieldType(field.isNullable(), field.getType(), null, metadata),
+                field.getChildren().stream().map(ArrowSink::withoutRemarks).toList());
     }
 
     @Override

@@ -1,9 +1,9 @@
 package dev.pystep.io.arrow;
 
-import dev.pystep.internal.columns.JavaValues;
-import dev.pystep.internal.columns.ObjectWriter;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.columns.JavaValues;
+import dev.pystep.spi.columns.ObjectWriter;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.Batches;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.Source;

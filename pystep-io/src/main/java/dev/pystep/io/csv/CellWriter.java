@@ -1,6 +1,6 @@
 package dev.pystep.io.csv;
 
-import dev.pystep.internal.types.Kind;
+import dev.pystep.spi.types.Kind;
 import dev.pystep.io.DateFormat;
 import dev.pystep.io.text.ByteBuilder;
 import dev.pystep.io.text.ValueWriter;

@@ -1,9 +1,9 @@
 package dev.pystep.io.csv;
 
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.columns.VectorReader;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.columns.VectorReader;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.Batches;
 import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.ColumnBuilder;

@@ -1,6 +1,6 @@
 package dev.pystep.io.csv;
 
-import dev.pystep.internal.types.Fields;
+import dev.pystep.spi.types.Fields;
 import dev.pystep.io.FormatOptions;
 import dev.pystep.io.Place;
 import dev.pystep.io.text.TextFile;

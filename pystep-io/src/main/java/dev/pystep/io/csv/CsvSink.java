@@ -1,7 +1,7 @@
 package dev.pystep.io.csv;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.types.Kind;
+import dev.pystep.spi.types.Kind;
 import dev.pystep.io.FormatOptions;
 import dev.pystep.io.Place;
 import dev.pystep.io.Rows;

@@ -3,7 +3,7 @@ package dev.pystep.io.csv;
 import dev.pystep.io.Place;
 import dev.pystep.io.Source;
 import dev.pystep.io.Split;
-import dev.pystep.spi.Lineage;
+import dev.pystep.spi.types.Lineage;
 import java.util.BitSet;
 import java.util.List;
 import org.apache.arrow.vector.types.pojo.ArrowType;

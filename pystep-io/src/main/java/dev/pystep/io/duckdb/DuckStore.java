@@ -1,9 +1,10 @@
 package dev.pystep.io.duckdb;
 
+import dev.pystep.io.parquet.ArrowFooter;
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.internal.TempFolder;
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.util.TempFolder;
+import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
@@ -12,7 +13,6 @@ import dev.pystep.io.RowStream;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.Source;
 import dev.pystep.io.Store;
-import dev.pystep.io.arrow.ArrowSchemas;
 import dev.pystep.io.arrow.RowFile;
 import dev.pystep.io.sql.SqlDialect;
 import dev.pystep.io.sql.SqlText;
@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * in each one's comment, as Arrow keeps it in a Parquet file.
  */
 public final class DuckStore implements Store, AutoCloseable {
-    private static final String HINTS = ArrowSchemas.KEY + "=";
+    private static final String HINTS = ArrowFooter.KEY + "=";
 
     private final TempFolder folder = TempFolder.create();
     private final BufferAllocator allocator = new RootAllocator();
@@ -109,7 +109,7 @@ public final class DuckStore implements Store, AutoCloseable {
 
     private static Map<String, Field> hintsIn(String comment) {
         List<Field> fields =
-                comment.startsWith(HINTS) ? ArrowSchemas.decode(comment.substring(HINTS.length())) : List.of();
+                comment.startsWith(HINTS) ? ArrowFooter.decode(comment.substring(HINTS.length())) : List.of();
         return fields.stream().collect(Collectors.toMap(Field::getName, field -> field));
     }
 

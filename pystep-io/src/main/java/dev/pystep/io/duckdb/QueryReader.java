@@ -1,6 +1,6 @@
 package dev.pystep.io.duckdb;
 
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.IoErrors;
 import java.io.IOException;
 import java.sql.SQLException;

@@ -1,12 +1,12 @@
 package dev.pystep.io.duckdb;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.Spelling;
-import dev.pystep.internal.columns.Runs;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.Fields;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.util.Spelling;
+import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.Batches;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Layouts;

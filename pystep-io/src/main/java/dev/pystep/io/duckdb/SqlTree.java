@@ -3,7 +3,7 @@ package dev.pystep.io.duckdb;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pystep.PystepException;
 import dev.pystep.PystepException.Code;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import dev.pystep.io.sql.Sql;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -2,8 +2,8 @@ package dev.pystep.io.formats;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.util.Json;
 import dev.pystep.io.Batches;
 import dev.pystep.io.Format;
 import dev.pystep.io.FormatOptions;

@@ -1,5 +1,6 @@
 package dev.pystep.io.formats;
 
+import dev.pystep.io.parquet.ParquetCheck;
 import dev.pystep.io.FieldLimits;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;

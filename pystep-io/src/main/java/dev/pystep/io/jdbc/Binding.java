@@ -1,8 +1,8 @@
 package dev.pystep.io.jdbc;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.NumberShape;
 import dev.pystep.io.text.ValueTexts;

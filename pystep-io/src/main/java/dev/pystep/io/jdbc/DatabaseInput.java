@@ -1,8 +1,8 @@
 package dev.pystep.io.jdbc;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.types.Fields;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.Source;

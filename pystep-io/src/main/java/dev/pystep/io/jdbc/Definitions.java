@@ -1,7 +1,7 @@
 package dev.pystep.io.jdbc;
 
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -1,9 +1,9 @@
 package dev.pystep.io.jdbc;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.Spelling;
-import dev.pystep.internal.columns.JavaValues;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.util.Spelling;
+import dev.pystep.spi.columns.JavaValues;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.FieldLimits;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;

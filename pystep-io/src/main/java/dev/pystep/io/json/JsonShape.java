@@ -5,7 +5,7 @@ import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.types.Fields;
+import dev.pystep.spi.types.Fields;
 import dev.pystep.io.FormatOptions;
 import dev.pystep.io.Names;
 import dev.pystep.io.duckdb.Duck;

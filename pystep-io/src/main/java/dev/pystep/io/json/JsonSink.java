@@ -1,6 +1,6 @@
 package dev.pystep.io.json;
 
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import dev.pystep.io.Format;
 import dev.pystep.io.Place;
 import dev.pystep.io.Rows;

@@ -2,7 +2,7 @@ package dev.pystep.io.metadata;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;

@@ -1,6 +1,6 @@
 package dev.pystep.io.parquet;
 
-import dev.pystep.internal.types.Fields;
+import dev.pystep.spi.types.Fields;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -39,7 +39,7 @@ public final class ArrowFooter {
         }
     }
 
-    static String encode(Schema schema) throws IOException {
+    public static String encode(Schema schema) throws IOException {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         MessageSerializer.serialize(new WriteChannel(Channels.newChannel(bytes)), schema);
         return Base64.getEncoder().encodeToString(bytes.toByteArray());
@@ -89,7 +89,7 @@ public final class ArrowFooter {
     }
 
     /** Whether this key of a field's metadata is part of its type, and not a remark about its values. */
-    static boolean definesType(String key) {
+    public static boolean definesType(String key) {
         return key.startsWith("ARROW:extension:") || key.startsWith("pystep:");
     }
 }

@@ -2,7 +2,7 @@ package dev.pystep.io.parquet;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.internal.types.Fields;
+import dev.pystep.spi.types.Fields;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package dev.pystep.io.parquet;
 
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.Layout;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.Layout;
 import java.nio.ByteBuffer;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.types.pojo.ArrowType;

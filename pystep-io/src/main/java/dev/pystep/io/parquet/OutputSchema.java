@@ -1,7 +1,7 @@
 package dev.pystep.io.parquet;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.types.Fields;
+import dev.pystep.spi.types.Fields;
 import dev.pystep.io.Rows;
 import dev.pystep.io.Source;
 import dev.pystep.io.metadata.KeptMetadata;

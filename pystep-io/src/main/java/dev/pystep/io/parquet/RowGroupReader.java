@@ -1,6 +1,6 @@
 package dev.pystep.io.parquet;
 
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.Batches;
 import java.io.IOException;
 import java.nio.channels.FileChannel;

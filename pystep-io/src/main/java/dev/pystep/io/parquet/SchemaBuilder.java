@@ -1,9 +1,12 @@
 package dev.pystep.io.parquet;
 
-import dev.pystep.internal.types.Fields;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.Layout;
-import dev.pystep.internal.types.ValueType;
+import java.util.Date;
+import java.time.Duration;
+import java.sql.Timestamp;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.Layout;
+import dev.pystep.spi.types.ValueType;
 import java.math.BigInteger;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.pystep.io.parquet;
 
-import dev.pystep.internal.types.Fields;
+import dev.pystep.spi.types.Fields;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.arrow.vector.types.pojo.ArrowType;

@@ -1,6 +1,6 @@
 package dev.pystep.io.parquet;
 
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.columns.Vectors;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashSet;

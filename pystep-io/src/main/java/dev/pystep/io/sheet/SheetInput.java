@@ -2,7 +2,7 @@ package dev.pystep.io.sheet;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.FormatOptions;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.csv.CsvCheck;

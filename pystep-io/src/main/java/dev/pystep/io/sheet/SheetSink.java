@@ -1,8 +1,8 @@
 package dev.pystep.io.sheet;
 
-import dev.pystep.internal.columns.JavaValues;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.columns.JavaValues;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
 import dev.pystep.io.Rows;

@@ -2,7 +2,7 @@ package dev.pystep.io.sql;
 
 import dev.pystep.PystepException;
 import dev.pystep.PystepException.Code;
-import dev.pystep.internal.Spelling;
+import dev.pystep.spi.util.Spelling;
 import java.util.Collection;
 import java.util.Map;
 import java.util.regex.Pattern;

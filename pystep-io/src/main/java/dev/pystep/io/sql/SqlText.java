@@ -1,7 +1,7 @@
 package dev.pystep.io.sql;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.Spelling;
+import dev.pystep.spi.util.Spelling;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

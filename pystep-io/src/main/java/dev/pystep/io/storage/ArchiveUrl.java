@@ -1,6 +1,6 @@
 package dev.pystep.io.storage;
 
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

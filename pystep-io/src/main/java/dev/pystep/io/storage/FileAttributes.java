@@ -3,7 +3,7 @@ package dev.pystep.io.storage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;

@@ -1,7 +1,7 @@
 package dev.pystep.io.storage;
 
 import com.jcraft.jsch.SftpATTRS;
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;

@@ -1,7 +1,6 @@
 package dev.pystep.io.storage;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.worker.Worker;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
@@ -153,7 +152,7 @@ public final class Staging implements AutoCloseable {
 
     private void requireOpen() {
         if (closed) {
-            throw Worker.cancelled();
+            throw PystepException.cancelled();
         }
     }
 

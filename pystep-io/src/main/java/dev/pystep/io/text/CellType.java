@@ -2,10 +2,10 @@ package dev.pystep.io.text;
 
 import com.fasterxml.jackson.core.JsonParser;
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.columns.ObjectWriter;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.columns.ObjectWriter;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
+import dev.pystep.spi.util.Json;
 import dev.pystep.io.DateFormat;
 import dev.pystep.io.FormatOptions;
 import java.io.IOException;

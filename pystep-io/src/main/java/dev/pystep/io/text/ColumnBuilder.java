@@ -1,10 +1,10 @@
 package dev.pystep.io.text;
 
-import dev.pystep.internal.columns.ObjectWriter;
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.columns.VectorReader;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.Layout;
+import dev.pystep.spi.columns.ObjectWriter;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.columns.VectorReader;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.Layout;
 import dev.pystep.io.Source;
 import dev.pystep.io.Sources;
 import dev.pystep.io.Split;

@@ -1,8 +1,8 @@
 package dev.pystep.io.text;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.util.Json;
 import dev.pystep.io.DateFormat;
 import dev.pystep.io.FormatOptions;
 import java.nio.charset.StandardCharsets;

@@ -1,7 +1,7 @@
 package dev.pystep.io.text;
 
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.TypeParser;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.TypeParser;
 import dev.pystep.io.DateFormat;
 import java.time.ZoneOffset;
 import java.util.Arrays;

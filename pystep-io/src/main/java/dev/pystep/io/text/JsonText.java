@@ -4,7 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
-import dev.pystep.internal.types.Fields;
+import dev.pystep.spi.types.Fields;
 
 /** JSON within text of any format. */
 public final class JsonText {

@@ -1,7 +1,7 @@
 package dev.pystep.io.text;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.columns.Vectors;
+import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.FieldLimits;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.OrderedTasks;

@@ -1,9 +1,9 @@
 package dev.pystep.io.text;
 
 import com.fasterxml.jackson.core.io.NumberOutput;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
+import dev.pystep.spi.util.Json;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.LocalDateTime;

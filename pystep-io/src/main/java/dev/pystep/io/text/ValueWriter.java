@@ -1,11 +1,11 @@
 package dev.pystep.io.text;
 
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.Layout;
-import dev.pystep.internal.types.ValueType;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.Layout;
+import dev.pystep.spi.types.ValueType;
+import dev.pystep.spi.util.Json;
 import dev.pystep.io.DateFormat;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;

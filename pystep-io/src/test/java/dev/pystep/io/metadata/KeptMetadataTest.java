@@ -3,7 +3,7 @@ package dev.pystep.io.metadata;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.util.Json;
 import dev.pystep.io.Projection;
 import dev.pystep.io.Rows;
 import dev.pystep.io.Scan;

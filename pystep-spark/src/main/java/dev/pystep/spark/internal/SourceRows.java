@@ -1,7 +1,7 @@
 package dev.pystep.spark.internal;
 
 import dev.pystep.spi.HeldRows;
-import dev.pystep.spi.Lineage;
+import dev.pystep.spi.types.Lineage;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -2,9 +2,9 @@ package dev.pystep.spark.internal;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.internal.types.Fields;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Base64;

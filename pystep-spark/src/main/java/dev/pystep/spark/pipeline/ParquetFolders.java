@@ -1,12 +1,12 @@
 package dev.pystep.spark.pipeline;
 
+import dev.pystep.io.parquet.ArrowFooter;
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.internal.types.Kind;
+import dev.pystep.spi.types.Kind;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
-import dev.pystep.io.arrow.ArrowSchemas;
-import dev.pystep.io.formats.ParquetCheck;
+import dev.pystep.io.parquet.ParquetCheck;
 import dev.pystep.spark.internal.Job;
 import dev.pystep.spark.internal.SparkTypes;
 import java.io.IOException;
@@ -91,8 +91,8 @@ record ParquetFolders(SparkSession spark, Place place) {
 
     private Dataset<Row> withFooter(Dataset<Row> rows, FileMetaData footer) {
         Map<String, Field> known = new HashMap<>();
-        ArrowSchemas.withSmallOffsets(
-                        ArrowSchemas.decode(footer.getKeyValueMetaData().getOrDefault(ArrowSchemas.KEY, "")))
+        ArrowFooter.withSmallOffsets(
+                        ArrowFooter.decode(footer.getKeyValueMetaData().getOrDefault(ArrowFooter.KEY, "")))
                 .forEach(field -> known.put(field.getName(), field));
         footer.getSchema().getColumns().forEach(column -> {
             String name = column.getPath()[0];

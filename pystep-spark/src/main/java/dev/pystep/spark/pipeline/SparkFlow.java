@@ -4,7 +4,7 @@ import dev.pystep.Mode;
 import dev.pystep.PystepException;
 import dev.pystep.PythonStep;
 import dev.pystep.StepStats;
-import dev.pystep.internal.Spelling;
+import dev.pystep.spi.util.Spelling;
 import dev.pystep.io.Format;
 import dev.pystep.io.Place;
 import dev.pystep.io.SortKey;

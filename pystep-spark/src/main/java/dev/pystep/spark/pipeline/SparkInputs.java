@@ -1,7 +1,7 @@
 package dev.pystep.spark.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.Batches;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;

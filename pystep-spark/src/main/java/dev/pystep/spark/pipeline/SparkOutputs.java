@@ -1,8 +1,7 @@
 package dev.pystep.spark.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.TempFolder;
-import dev.pystep.internal.worker.Worker;
+import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
@@ -152,7 +151,7 @@ final class SparkOutputs implements AutoCloseable {
 
     private void requireOpen() {
         if (closed) {
-            throw Worker.cancelled();
+            throw PystepException.cancelled();
         }
     }
 

@@ -2,7 +2,7 @@ package dev.pystep.spark.pipeline;
 
 import dev.pystep.PystepException;
 import dev.pystep.PythonRuntime;
-import dev.pystep.internal.TempFolder;
+import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
 import dev.pystep.io.RowStream;

@@ -2,7 +2,7 @@ package dev.pystep.spark.pipeline;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.internal.types.Kind;
+import dev.pystep.spi.types.Kind;
 import dev.pystep.io.Format;
 import dev.pystep.io.Place;
 import dev.pystep.spark.internal.Job;

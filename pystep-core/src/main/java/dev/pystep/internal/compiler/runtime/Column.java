@@ -1,9 +1,9 @@
 package dev.pystep.internal.compiler.runtime;
 
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.Layout;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.Layout;
+import dev.pystep.spi.types.ValueType;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;

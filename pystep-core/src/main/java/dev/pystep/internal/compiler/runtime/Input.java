@@ -1,7 +1,7 @@
 package dev.pystep.internal.compiler.runtime;
 
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.types.ValueType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;

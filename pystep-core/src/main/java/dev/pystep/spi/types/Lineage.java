@@ -1,4 +1,4 @@
-package dev.pystep.spi;
+package dev.pystep.spi.types;
 
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
-package dev.pystep.internal.columns;
+package dev.pystep.spi.columns;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import java.nio.ByteBuffer;
 import java.util.Iterator;
 import org.apache.arrow.vector.FieldVector;

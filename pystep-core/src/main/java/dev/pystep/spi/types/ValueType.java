@@ -1,8 +1,8 @@
-package dev.pystep.internal.types;
+package dev.pystep.spi.types;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Json;
 import java.sql.Timestamp;
 import java.time.Duration;
 import java.util.Date;

@@ -1,4 +1,4 @@
-package dev.pystep.io.formats;
+package dev.pystep.io.parquet;
 
 import dev.pystep.io.storage.Concatenation;
 import java.io.BufferedInputStream;

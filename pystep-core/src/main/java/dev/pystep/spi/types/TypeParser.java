@@ -1,8 +1,8 @@
-package dev.pystep.internal.types;
+package dev.pystep.spi.types;
 
 import dev.pystep.PystepException;
-import dev.pystep.internal.Spelling;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.util.Spelling;
+import dev.pystep.spi.util.Json;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.pystep.internal.worker;
+package dev.pystep.spi.util;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;

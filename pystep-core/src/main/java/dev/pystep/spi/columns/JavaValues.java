@@ -1,6 +1,6 @@
-package dev.pystep.internal.columns;
+package dev.pystep.spi.columns;
 
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.ValueType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;

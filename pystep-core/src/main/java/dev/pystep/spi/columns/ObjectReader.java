@@ -1,8 +1,8 @@
-package dev.pystep.internal.columns;
+package dev.pystep.spi.columns;
 
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.Layout;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.Layout;
+import dev.pystep.spi.types.ValueType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;

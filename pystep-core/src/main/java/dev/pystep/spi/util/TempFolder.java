@@ -1,4 +1,4 @@
-package dev.pystep.internal;
+package dev.pystep.spi.util;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;

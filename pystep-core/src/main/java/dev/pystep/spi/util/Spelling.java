@@ -1,4 +1,4 @@
-package dev.pystep.internal;
+package dev.pystep.spi.util;
 
 import java.util.Arrays;
 import java.util.Collection;

@@ -1,4 +1,4 @@
-package dev.pystep.internal.columns;
+package dev.pystep.spi.columns;
 
 import java.util.List;
 import java.util.Objects;

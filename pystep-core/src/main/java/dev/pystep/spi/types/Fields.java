@@ -1,7 +1,6 @@
-package dev.pystep.internal.types;
+package dev.pystep.spi.types;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.Lineage;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;

@@ -1,8 +1,8 @@
-package dev.pystep.internal.columns;
+package dev.pystep.spi.columns;
 
-import static dev.pystep.internal.columns.Vectors.offset;
+import static dev.pystep.spi.columns.Vectors.offset;
 
-import dev.pystep.internal.types.Layout;
+import dev.pystep.spi.types.Layout;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.arrow.memory.ArrowBuf;
