@@ -93,6 +93,11 @@ public record FormatOptions(
                 written);
     }
 
+    /** For an output: whether it asks for nothing but, perhaps, a delimiter. */
+    public boolean hasOnlyDelimiter() {
+        return encoding == null && decimalSeparator == null && dateFormat == null && written.equals(NONE.written);
+    }
+
     public void requireKnown(String label, Collection<String> fields) {
         for (String name : types.keySet()) {
             if (!name.equals("*") && !fields.isEmpty() && !fields.contains(name)) {

@@ -37,6 +37,8 @@ final class Folders {
             why = "a URL of the kind " + remote.url().replaceFirst("(?s):.*", "");
         } else if (place.errorOutput() != null) {
             why = "an input's `error_output`";
+        } else if (!isInput && !place.options().hasOnlyDelimiter()) {
+            why = "an output's option other than `delimiter`";
         }
         if (why != null) {
             throw PystepException.invalid(
