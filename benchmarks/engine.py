@@ -114,9 +114,7 @@ class Engine(Harness):
         print(f"  arrow: {seconds['arrow'] / seconds['no Python']:.2f} times that with no Python")
 
     def failures(self) -> None:
-        whole, broken = self.orders(self.rows), self.scratch / "broken.parquet"
-        rows = duckdb.read_parquet(str(whole))
-        rows.select("* replace (if(id % 100 = 0, null, qty) as qty)").write_parquet(str(broken))
+        whole, broken = self.orders(self.rows), self.broken(self.rows)
         plain = [*DECLARED["net"], "--compile=false"]
         guards = [*plain, "--timeout", "5", "--error-output", self.scratch / "e.parquet"]
         commands = {

@@ -26,8 +26,7 @@ from harness import (
 
 class Formats(Harness):
     def csv(self) -> None:
-        source, target = self.scratch / "orders.csv", self.scratch / "output.csv"
-        duckdb.read_parquet(str(self.orders(self.rows))).write_csv(str(source))
+        source, target = self.as_text(self.orders(self.rows), "csv"), self.scratch / "output.csv"
         commands = {
             peer: [sys.executable, HERE / "peers.py", peer, "clean", source, target]
             for peer in ("duckdb", "polars")

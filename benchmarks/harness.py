@@ -33,23 +33,40 @@ CHECKSUMS = {
     "net": "sum(net * (id % 5))",
     "groups": "sum(abs(z) * (id % 5))",
     "clean": "sum((length(name) + 3 * ascii(name) + 5 * ascii(domain) + ascii(tier)) * (id % 5))",
+    "filter": "sum(id)",
+    "explode": "sum((length(tag) + ascii(tag)) * (id % 5))",
+    "width": "sum(width * (id % 5))",
+    "total": "sum((sum + 1000 * median) * ascii(country))",
+    "errors": "sum(id + length(error_message))",
 }
+CHECKSUMS["chain"] = f"{CHECKSUMS['net']} + {CHECKSUMS['clean']}"
+CHECKSUMS["failing"] = CHECKSUMS["net"]
+CHECKSUMS["parts"] = CHECKSUMS["groups"]
 
 # Does the work once, and gives the seconds that it took and its checksum.
 Contender = Callable[[], tuple[float, float]]
 
 
 class Harness:
-    def __init__(self, scratch: Path, rows: int, runs: int) -> None:
+    def __init__(self, scratch: Path, rows: int, runs: int, jobs: Sequence[str] = ()) -> None:
         self.scratch = scratch
         self.rows = rows
         self.runs = runs
+        self.jobs = jobs
         self.output = scratch / "output.parquet"
 
     def orders(self, rows: int) -> Path:
         path = self.scratch / f"orders-{rows}.parquet"
         if not path.exists():
             write_orders(path, rows)
+        return path
+
+    def broken(self, rows: int) -> Path:
+        """Orders of which 1% have no `qty`."""
+        path = self.scratch / f"broken-{rows}.parquet"
+        if not path.exists():
+            whole = duckdb.read_parquet(str(self.orders(rows)))
+            whole.select("* replace (if(id % 100 = 0, null, qty) as qty)").write_parquet(str(path))
         return path
 
     def race(self, title: str, contenders: dict[str, Contender], runs: int = 0) -> dict[str, float]:
@@ -61,6 +78,7 @@ class Harness:
             sys.exit(f"{title}: the results differ: {results}")
         seconds = {n: statistics.median(turn[n][0] for turn in results) for n in contenders}
         print(f"{title}: " + ", ".join(f"{name} {each:.2f} s" for name, each in seconds.items()))
+        sys.stdout.flush()
         return seconds
 
     def against_peers(self, title: str, contenders: dict[str, Contender]) -> dict[str, float]:
@@ -88,6 +106,12 @@ class Harness:
         if not path.exists():
             table = pyarrow.parquet.read_table(parquet)
             pyarrow.feather.write_feather(table, path, "uncompressed", chunksize=16_384)
+        return path
+
+    def as_text(self, parquet: Path, form: str) -> Path:
+        path = parquet.with_suffix(f".{form}")
+        if not path.exists():
+            duckdb.sql(f"copy (from '{parquet}') to '{path}'")
         return path
 
     def in_memory(self, form: str, work: str, source: Path) -> tuple[float, float]:

@@ -13,13 +13,14 @@ from engine import Engine
 from formats import Formats
 from harness import PYSTEP, run
 from hosts import Hosts
+from shapes import JOBS, Shapes
 from spark import Spark
 
 
 def main() -> None:
     parts = {
         name: kind
-        for kind in (Engine, Formats, Spark, Client, Hosts)
+        for kind in (Shapes, Engine, Formats, Spark, Client, Hosts)
         for name in vars(kind)
         if name[0] != "_"
     }
@@ -27,13 +28,17 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=(), help="of the part shapes")
     arguments = parser.parse_args()
     os.environ["PYSTEP_PYTHON"] = sys.executable
-    run(["mvn", "--quiet", "--batch-mode", "-pl", "benchmarks", "-am", "compile"])
+    # That part has no Java of its own.
+    if list(arguments.only) != ["shapes"]:
+        run(["mvn", "--quiet", "--batch-mode", "-pl", "benchmarks", "-am", "compile"])
     run([PYSTEP, "--version"])
     with tempfile.TemporaryDirectory() as scratch:
         for part in arguments.only:
-            getattr(parts[part](Path(scratch), arguments.rows, arguments.runs), part)()
+            harness = parts[part](Path(scratch), arguments.rows, arguments.runs, arguments.jobs)
+            getattr(harness, part)()
 
 
 if __name__ == "__main__":
