@@ -8,6 +8,7 @@ import dev.pystep.io.storage.FileAttributes;
 import dev.pystep.io.storage.Staging;
 import dev.pystep.io.storage.Urls;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -25,6 +26,7 @@ final class Targets {
         for (int i = 0; i < outputs.size(); i++) {
             Place output = outputs.get(i);
             checkLike(output, pipeline.inputs());
+            checkEncoding(output);
             if (output.path() != null) {
                 check(output.label(), output.path(), pipeline, i, takesFolders);
             } else if (!output.isStandard()) {
@@ -96,6 +98,18 @@ final class Targets {
         }
         if (name != null && !Objects.requireNonNull(inputs.get(name)).format().isDelimited()) {
             throw refusal(output.label(), "`like` needs an input that is CSV or TSV");
+        }
+    }
+
+    private static void checkEncoding(Place output) {
+        Charset charset = output.options().encoding();
+        if (charset != null && !charset.canEncode()) {
+            throw refusal(output.label(), "the encoding " + charset + " can only be read");
+        }
+        if (charset != null
+                && Boolean.TRUE.equals(output.options().written().bom())
+                && !charset.newEncoder().canEncode('\uFEFF')) {
+            throw refusal(output.label(), "`bom` needs a Unicode encoding, and " + charset + " is none");
         }
     }
 
