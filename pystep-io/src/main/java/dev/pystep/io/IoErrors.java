@@ -24,6 +24,11 @@ public final class IoErrors {
         return new EOFException("it ends too early, and so was cut short");
     }
 
+    /** For a second pass over a file that does not find what the first did. */
+    public static IOException changed(@Nullable Exception cause) {
+        return new IOException("it has changed since the run began", cause);
+    }
+
     public static PystepException unwritable(String label, String why, @Nullable Throwable cause) {
         return new PystepException(PystepException.Code.DATA, "Cannot write " + label + ": " + why, cause);
     }

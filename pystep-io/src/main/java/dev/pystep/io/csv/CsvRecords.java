@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Splits delimited UTF-8 as RFC 4180 says, with any line ends. Unlike most readers it tells an empty cell from a quoted one,
  * and does not make one cell of the rest of the file if a quote is never closed. Cells are views that last until the next record.
  */
-public final class CsvRecords {
+final class CsvRecords {
     private static final int MAX_CELL = Texts.MAX_VALUE_BYTES;
     private static final int BUFFER_BYTES = 1 << 18;
     private static final int MAX_RECORD = 1 << 30;
@@ -82,7 +82,7 @@ public final class CsvRecords {
     }
 
     /** For plain lines, or text that pystep wrote. */
-    public CsvRecords(InputStream in) {
+    CsvRecords(InputStream in) {
         this(in, ',', 0, false);
     }
 
@@ -91,7 +91,7 @@ public final class CsvRecords {
     }
 
     /** Takes one line as it is, as a record without cells. */
-    public boolean nextLine() throws IOException {
+    boolean nextLine() throws IOException {
         return advance(false);
     }
 
@@ -293,7 +293,7 @@ public final class CsvRecords {
     }
 
     /** Where the record starts, from 1. */
-    public long line() {
+    long line() {
         return line;
     }
 
@@ -368,11 +368,11 @@ public final class CsvRecords {
     }
 
     /** The record as it was written, without its line's end. */
-    public ByteBuffer written() {
+    ByteBuffer written() {
         return ByteBuffer.wrap(bytes, start, end - start);
     }
 
-    public boolean isAscii() {
+    boolean isAscii() {
         return (seen & TOPS) == 0;
     }
 

@@ -141,12 +141,6 @@ public final class Duck implements AutoCloseable {
         }
     }
 
-    public Source kept(String label, String query) throws IOException {
-        try (RowStream rows = new Query(label, query, List.of()).stream(this)) {
-            return RowFile.of(rows, label, scratch.newFile());
-        }
-    }
-
     /** The caller closes it. */
     DuckDBConnection connect() throws SQLException {
         return database().duplicate();

@@ -12,7 +12,7 @@ import dev.pystep.io.Place;
 import dev.pystep.io.Source;
 import dev.pystep.io.Sources;
 import dev.pystep.io.duckdb.Duck;
-import dev.pystep.io.json.JsonInput;
+import dev.pystep.io.json.JsonCheck;
 import dev.pystep.io.storage.InputFile;
 import dev.pystep.io.text.MalformedLines;
 import java.io.ByteArrayInputStream;
@@ -114,8 +114,9 @@ public final class DeclaredText implements Serializable {
         Place place = new Place(label, new Place.Standard(), format, false, options, null);
         Source source;
         try (MalformedLines none = new MalformedLines(place, duck.scratch())) {
+            // One file of JSON may lack a key that `types` names.
             source = format.isJson()
-                    ? JsonInput.openDeclared(place, InputFile.of(place, bytes, duck.scratch()), none, duck)
+                    ? JsonCheck.open(place, InputFile.of(place, bytes, duck.scratch()), none, duck.scratch())
                     : Formats.open(place, bytes, none, duck);
         }
         for (Field field : source.schema().getFields()) {

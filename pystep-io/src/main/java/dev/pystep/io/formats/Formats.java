@@ -16,7 +16,9 @@ import dev.pystep.io.csv.CsvCheck;
 import dev.pystep.io.csv.CsvSink;
 import dev.pystep.io.csv.CsvSource;
 import dev.pystep.io.duckdb.Duck;
-import dev.pystep.io.json.JsonInput;
+import dev.pystep.io.json.JsonCheck;
+import dev.pystep.io.json.JsonSource;
+import org.apache.arrow.vector.types.pojo.Field;
 import dev.pystep.io.json.JsonSink;
 import dev.pystep.io.parquet.ParquetSink;
 import dev.pystep.io.parquet.ParquetSource;
@@ -48,7 +50,7 @@ public final class Formats {
             List<InputFile> files = InputFile.of(place, standardInput, scratch);
             return switch (place.format()) {
                 case CSV, TSV, XLSX -> openCells(place, files, malformed, scratch);
-                case JSON, JSONL -> JsonInput.open(place, files, malformed, duck);
+                case JSON, JSONL -> openJson(place, files, malformed, scratch);
                 case PARQUET ->
                     ParquetSource.open(
                             place.label(), files.stream().map(InputFile::path).toList());
@@ -83,6 +85,13 @@ public final class Formats {
         return check.source();
     }
 
+    private static Source openJson(Place place, List<InputFile> files, MalformedLines malformed, Scratch scratch) {
+        Source source = JsonCheck.open(place, files, malformed, scratch);
+        List<String> names = source.schema().getFields().stream().map(Field::getName).toList();
+        place.options().requireKnown(place.label(), names);
+        return source;
+    }
+
     private static Source openArrow(List<InputFile> files, Scratch scratch) {
         List<Source> each = new ArrayList<>();
         for (InputFile file : files) {
@@ -107,6 +116,9 @@ public final class Formats {
         }
         if (input instanceof CsvSource csv && output.format().isDelimited()) {
             return Optional.of(CsvSink.copyable(csv, output, asCsv(like)));
+        }
+        if (input instanceof JsonSource json && output.format().isJson()) {
+            return Optional.of(JsonSink.copyable(json));
         }
         if (input instanceof ParquetSource parquet && output.format() == Format.PARQUET) {
             return Optional.of(ParquetSink.copyable(parquet));

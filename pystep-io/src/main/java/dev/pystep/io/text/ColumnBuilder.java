@@ -40,14 +40,17 @@ public final class ColumnBuilder {
     private final Layout layout;
     private final Way way;
     private final DateTimeParser parser = new DateTimeParser();
-    private final byte[] validity;
-    private final ByteBuffer values;
+    private byte[] validity;
+    private ByteBuffer values;
+    private int capacity;
     private byte[] text = new byte[256];
     private int length;
     private int rows;
     private boolean anyNull;
 
+    /** It starts with room for so many cells. */
     public ColumnBuilder(CellType cells, int capacity) {
+        this.capacity = capacity;
         this.cells = cells;
         layout = cells.type.layout();
         way = switch (cells.type.name()) {
@@ -134,13 +137,22 @@ public final class ColumnBuilder {
         };
     }
 
+    /** For a column of doubles. */
+    public void addDouble(double value) {
+        reserveRow();
+        values.putDouble(Double.BYTES * rows, value);
+        endValue();
+    }
+
     public void addNull() {
+        reserveRow();
         anyNull = true;
         end();
     }
 
     /** Throws {@link IllegalArgumentException} if the cell does not fit. */
     public void add(byte[] bytes, int from, int to) {
+        reserveRow();
         boolean added =
                 switch (way) {
                     case TEXT -> addText(bytes, from, to);
@@ -150,11 +162,23 @@ public final class ColumnBuilder {
                     case OTHER -> false;
                 };
         if (added || addSlowly(bytes, from, to)) {
-            validity[rows >> 3] = (byte) (validity[rows >> 3] | 1 << (rows & 7));
-            end();
+            endValue();
         } else {
             addNull();
         }
+    }
+
+    private void reserveRow() {
+        if (rows == capacity) {
+            capacity = 2 * capacity + 1;
+            validity = Arrays.copyOf(validity, capacity / 8 + 1);
+            values = Parts.allocate(Math.multiplyExact(2, values.capacity())).put(0, values, 0, values.capacity());
+        }
+    }
+
+    private void endValue() {
+        validity[rows >> 3] = (byte) (validity[rows >> 3] | 1 << (rows & 7));
+        end();
     }
 
     private void end() {

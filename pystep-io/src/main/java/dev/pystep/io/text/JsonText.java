@@ -5,6 +5,8 @@ import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
 import dev.pystep.internal.types.Fields;
+import dev.pystep.internal.worker.Json;
+import java.nio.charset.StandardCharsets;
 
 /** JSON within text of any format. */
 public final class JsonText {
@@ -19,6 +21,11 @@ public final class JsonText {
             .build();
 
     private JsonText() {}
+
+    /** A member's name, with its quotes and its colon. */
+    public static byte[] key(String name) {
+        return (Json.text(name) + ":").getBytes(StandardCharsets.UTF_8);
+    }
 
     /** Quotes UTF-8 without decoding it. */
     public static void putString(byte[] text, int from, int to, ByteBuilder out) {

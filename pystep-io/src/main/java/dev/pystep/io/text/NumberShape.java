@@ -45,10 +45,20 @@ public final class NumberShape {
     }
 
     /** A number of at most {@link #SAFE_DIGITS} digits, with so many before and after the point. */
-    void addShort(int before, int after) {
+    public void addShort(int before, int after) {
         whole &= after == 0;
         digits = Math.max(digits, before);
         scale = Math.max(scale, after);
+    }
+
+    /** Takes in the numbers of another part of the column. */
+    public void merge(NumberShape other) {
+        whole &= other.whole;
+        fitsLong &= other.fitsLong;
+        fitsDouble &= other.fitsDouble;
+        finite &= other.finite;
+        digits = Math.max(digits, other.digits);
+        scale = Math.max(scale, other.scale);
     }
 
     NumberShape copy() {

@@ -1,5 +1,6 @@
 package dev.pystep.io.text;
 
+import dev.pystep.io.IoErrors;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.storage.InputFile;
 import java.io.FileInputStream;
@@ -20,6 +21,8 @@ import org.apache.commons.io.input.BOMInputStream;
 public record TextFile(String label, Path path, long start, long size, Charset savedAs, boolean hasBom) {
     /** A test may set this property, to have even a small file read in many splits. */
     private static final String SPLIT_BYTES = "pystep.split.bytes";
+
+    private static final int READ_BYTES = 64 << 10;
 
     /** A file that is compressed, or in another encoding, is first copied as plain UTF-8. */
     public static TextFile of(InputFile file, Scratch scratch) throws IOException {
@@ -46,6 +49,21 @@ public record TextFile(String label, Path path, long start, long size, Charset s
         FileInputStream text = new FileInputStream(path.toFile());
         text.skipNBytes(position);
         return text;
+    }
+
+    /** So many bytes from this position, and then so many zeros. */
+    public byte[] read(long position, int length, int padding) throws IOException {
+        byte[] bytes = new byte[length + padding];
+        try (InputStream text = open(position)) {
+            // Each call copies through a native buffer of its own size, which is cheap only while it is small.
+            for (int at = 0; at < length; at += READ_BYTES) {
+                int wanted = Math.min(READ_BYTES, length - at);
+                if (text.readNBytes(bytes, at, wanted) < wanted) {
+                    throw IoErrors.changed(null);
+                }
+            }
+        }
+        return bytes;
     }
 
     /** For one thread. */

@@ -93,28 +93,6 @@ public final class Texts {
         return !result.isError() && !marked;
     }
 
-    /** Reads a stream whose lines may be of any length. */
-    public void requireValid(InputStream text) throws IOException {
-        ByteBuffer bytes = ByteBuffer.allocate(scratch.capacity());
-        long line = 1;
-        utf8.reset();
-        for (boolean ended = false; !ended; bytes.compact()) {
-            int read = text.readNBytes(bytes.array(), bytes.position(), bytes.remaining());
-            ended = read < bytes.remaining();
-            boolean wrong = utf8.decode(bytes.position(bytes.position() + read).flip(), scratch.clear(), ended)
-                    .isError();
-            int at = 0;
-            for (char[] chars = scratch.array();
-                    at < scratch.position() && !(recoded && chars[at] == INVALID.charAt(0));
-                    at++) {
-                line += chars[at] == '\n' ? 1 : 0;
-            }
-            if (wrong || at < scratch.position()) {
-                throw new IOException("line " + line + " " + NOT_VALID);
-            }
-        }
-    }
-
     /** With each byte that is not valid written as \\xNN. */
     public String escaped(ByteBuffer bytes) {
         StringBuilder text = new StringBuilder();

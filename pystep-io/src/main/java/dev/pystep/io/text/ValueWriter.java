@@ -5,7 +5,6 @@ import dev.pystep.internal.columns.Vectors;
 import dev.pystep.internal.types.Kind;
 import dev.pystep.internal.types.Layout;
 import dev.pystep.internal.types.ValueType;
-import dev.pystep.internal.worker.Json;
 import dev.pystep.io.DateFormat;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
@@ -53,7 +52,7 @@ public final class ValueWriter {
         text = buffers.size() < 3 || rows == 0 ? new byte[0] : bytesOf(buffers.get(2), offset(rows));
         children = vector.getChildrenFromFields().stream().map(ValueWriter::new).toList();
         keys = children.stream()
-                .map(child -> (Json.text(child.vector.getName()) + ":").getBytes(StandardCharsets.UTF_8))
+                .map(child -> JsonText.key(child.vector.getName()))
                 .toList();
     }
 
@@ -73,6 +72,11 @@ public final class ValueWriter {
 
     public ValueType type() {
         return type;
+    }
+
+    /** Of a struct's members, or of a list's items. */
+    public List<ValueWriter> children() {
+        return children;
     }
 
     public boolean isNull(int row) {
