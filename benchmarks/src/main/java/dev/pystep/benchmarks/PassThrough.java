@@ -7,6 +7,7 @@ import dev.pystep.io.RowStream;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.Sources;
 import dev.pystep.io.duckdb.Duck;
+import dev.pystep.io.formats.Formats;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.apache.arrow.memory.BufferAllocator;

@@ -8,6 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Timestamp;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Date;
 import java.util.List;
@@ -69,6 +71,43 @@ class TransformTest {
             assertThat(row.get(2)).asString().startsWith("Script line 2: ZeroDivisionError");
         });
         assertThat(hop.log()).contains("rows ran compiled");
+    }
+
+    /** Python cannot get a Serializable, so this works only if that field stays in Hop's row. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void unreadFieldsFollowTheirRowsThroughFiltersRepeatsAndFailures(boolean inColumn) throws HopException {
+        String script =
+                "def process(row):\n  for i in range(row['n'] % 3):\n    yield {**row, 'share': 100 // (row['n'] % 1000)}";
+        PipelineMeta meta = Hop.inject(Hop.inject(Hop.load("cell"), "mode", "rows"), "script", script);
+        if (inColumn) {
+            withoutErrorHop(Hop.inject(meta, "error_column", "why"));
+        }
+        Hop hop = new Hop(meta);
+        IRowMeta fields = Hop.fields("n Integer", "thing Serializable", "error_type String");
+        List<List<Object>> expected = new ArrayList<>();
+        List<List<Object>> failed = new ArrayList<>();
+        for (long n = 0; n < 30_000; n++) {
+            List<Object> row = List.of(n, Duration.ofSeconds(n), "own");
+            hop.put("in", fields, row.toArray());
+            if (n % 1000 == 0 && n % 3 > 0) {
+                (inColumn ? expected : failed).add(row);
+            } else {
+                expected.addAll(Collections.nCopies((int) (n % 3), row));
+            }
+        }
+        assertThat(hop.finish().pipeline.getErrors()).as(hop.log()).isZero();
+        assertThat(hop.out.stream().map(row -> row.subList(0, 3)).toList()).isEqualTo(expected);
+        assertThat(hop.failed.stream().map(row -> row.subList(0, 3)).toList()).isEqualTo(failed);
+    }
+
+    @Test
+    void aFailedRowOfAStepThatReadsEveryFieldTakesTheErrorHop() throws HopException {
+        Hop hop = new Hop(Hop.inject(Hop.load("cell"), "script", "def process(row): return len(row) // row['n']"));
+        IRowMeta fields = Hop.fields("n Integer", "s String");
+        hop.put("in", fields, 0L, "a").put("in", fields, 1L, "b").finish();
+        assertThat(hop.out).containsExactly(List.of(1L, "b", 2L));
+        assertThat(hop.failed).singleElement().satisfies(row -> assertThat(row).startsWith(0L, "a"));
     }
 
     @Test
@@ -289,6 +328,47 @@ class TransformTest {
         executor.oneIteration();
         assertThat(hop.out).containsExactly(List.of(5L, "x", 20L));
         executor.dispose();
+    }
+
+    /** Users have files like saved.hpl, so it must never be written afresh. */
+    @Test
+    void aTransformThatWasSavedEarlierOpensWhole() throws Exception {
+        PipelineMeta meta = Hop.load("saved");
+        String stored = Files.readString(Path.of("src/test/resources/saved.hpl"))
+                .replaceAll("(?s).*(<mode>.*</bindings>).*", "$1");
+        assertThat(meta.findTransform("python").getTransform().getXml().replace("\r", ""))
+                .startsWith(stored);
+        Hop hop = new Hop(meta);
+        IRowMeta fields = Hop.fields("k String", "n Integer", "d BigNumber", "t Timestamp");
+        Timestamp epoch = new Timestamp(0);
+        hop.put("in", fields, "a", 1L, BigDecimal.ONE, epoch)
+                .put("in", fields, "a", 2L, BigDecimal.ONE, epoch)
+                .put("in", fields, "b", null, BigDecimal.ONE, epoch)
+                .finish();
+        assertThat(hop.out.toString())
+                .as(hop.log())
+                .startsWith(
+                        "[[a, 1, 101, float 1970-01-01 09:00:00, null], [a, 2, 103, float 1970-01-01 09:00:00, null],"
+                                + " [b, null, null, null, TypeError");
+        assertThat(hop.log()).contains("finished 103");
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "cast | n=string | def process(row): return len(row['n']) | [[500, 3]]",
+                "concurrency | ${BASE} | def process(row): return 1 | async def",
+                "concurrency | 0 | async def process(row): return 1 | must be from 1 to 10000",
+                "compile | no | def process(row): return 1 | `compile` cannot be 'no'",
+                "compiles | false | def process(row): return 1 | Did you mean 'compile'?"
+            })
+    void anyOptionCanBeInjectedByItsKey(String key, String value, String script, String outcome) throws HopException {
+        PipelineMeta meta = Hop.inject(Hop.inject(Hop.load("cell"), "setting_key", key), "setting_value", value);
+        Hop hop = new Hop(Hop.inject(meta, "script", script))
+                .put("in", Hop.fields("n Integer"), 500L)
+                .finish();
+        assertThat(hop.out + hop.log()).contains(outcome);
     }
 
     @Test

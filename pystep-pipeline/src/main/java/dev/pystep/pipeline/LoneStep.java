@@ -11,6 +11,7 @@ import dev.pystep.io.Sources;
 import dev.pystep.io.arrow.RowFile;
 import dev.pystep.io.duckdb.Duck;
 import dev.pystep.io.duckdb.Sorter;
+import dev.pystep.spi.StepOptions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -32,7 +33,7 @@ public record LoneStep(PythonStep python, List<SortKey> order) {
     public static LoneStep of(Map<String, Object> keys, byte @Nullable [] pickled, Path folder) {
         Setting step = Setting.ofFlag("The step", "step", keys);
         step.allowOnly(StepSettings.loneKeys());
-        PythonStep.Builder builder = StepSettings.builder(
+        PythonStep.Builder builder = StepOptions.builder(
                         step, step.get("script").map(Setting::text).orElse(""))
                 .folder(folder);
         step.get("name").map(Setting::text).ifPresent(builder::name);

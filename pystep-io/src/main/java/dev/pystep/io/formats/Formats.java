@@ -30,6 +30,8 @@ import dev.pystep.io.text.TextFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,9 +53,7 @@ public final class Formats {
             return switch (place.format()) {
                 case CSV, TSV, XLSX -> openCells(place, files, malformed, scratch);
                 case JSON, JSONL -> openJson(place, files, malformed, scratch);
-                case PARQUET ->
-                    ParquetSource.open(
-                            place.label(), files.stream().map(InputFile::path).toList());
+                case PARQUET -> openParquet(place, files);
                 case ARROW -> openArrow(files, scratch);
                 case TABLE -> throw new IllegalArgumentException("A table is no file");
             };
@@ -90,6 +90,18 @@ public final class Formats {
         List<String> names = source.schema().getFields().stream().map(Field::getName).toList();
         place.options().requireKnown(place.label(), names);
         return source;
+    }
+
+    private static Source openParquet(Place place, List<InputFile> files) {
+        for (InputFile file : files) {
+            try (FileChannel bytes = FileChannel.open(file.path())) {
+                ParquetCheck.check(at -> Channels.newInputStream(bytes.position(at)), bytes.size());
+            } catch (IOException e) {
+                throw IoErrors.unreadable(file.label(), e);
+            }
+        }
+        return ParquetSource.open(
+                place.label(), files.stream().map(InputFile::path).toList());
     }
 
     private static Source openArrow(List<InputFile> files, Scratch scratch) {
