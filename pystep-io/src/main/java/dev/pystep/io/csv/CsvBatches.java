@@ -5,7 +5,8 @@ import dev.pystep.internal.columns.VectorReader;
 import dev.pystep.internal.columns.Vectors;
 import dev.pystep.internal.types.ValueType;
 import dev.pystep.io.Batches;
-import dev.pystep.io.text.CellType;
+import dev.pystep.io.IoErrors;
+import dev.pystep.io.text.RecordLineage;
 import dev.pystep.io.text.ColumnBuilder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -26,7 +27,7 @@ final class CsvBatches implements Batches {
     private final ColumnBuilder[] builders;
 
     /** Null if no lineage is wanted. */
-    private final @Nullable ColumnBuilder records;
+    private final @Nullable RecordLineage records;
 
     private final Schema schema;
     private final NullTexts nulls;
@@ -46,13 +47,8 @@ final class CsvBatches implements Batches {
         builders = columns.stream()
                 .map(column -> new ColumnBuilder(column.type(), capacity))
                 .toArray(ColumnBuilder[]::new);
-        List<Field> fields = schema.getFields();
-        records = fields.size() == cells.length
-                ? null
-                : new ColumnBuilder(CellType.of(fields.get(cells.length + 1)), capacity);
-        if (records != null) {
-            records.reserveText((int) ((stretch.end() - stretch.start()) / batches));
-        }
+        int bytes = (int) ((stretch.end() - stretch.start()) / batches);
+        records = schema.getFields().size() == cells.length ? null : new RecordLineage(stretch.file().id(), capacity, bytes);
         nulls = new NullTexts(stretch.file().options().nulls());
         rows = new CsvRows(stretch.file(), stretch.start(), stretch.end());
     }
@@ -68,17 +64,13 @@ final class CsvBatches implements Batches {
                 }
             }
         } catch (IllegalArgumentException e) {
-            throw changed(e);
+            throw IoErrors.changed(e);
         }
         read += count;
         if (read > stretch.rows() || (count == 0 && read < stretch.rows())) {
-            throw changed(null);
+            throw IoErrors.changed(null);
         }
         return count == 0 ? null : build(count);
-    }
-
-    private static IOException changed(@Nullable Exception cause) {
-        return new IOException("it has changed since the run began", cause);
     }
 
     private void add(CsvRecords record, boolean isBlank) {
@@ -104,15 +96,8 @@ final class CsvBatches implements Batches {
         return Vectors.build(schema, count, allocator, (i, target) -> {
             if (i < builders.length) {
                 builders[i].moveTo(target);
-            } else if (i == builders.length) {
-                int[] ids = new int[count];
-                Arrays.fill(ids, stretch.file().id());
-                ByteBuffer values = Parts.allocate(Integer.BYTES * count);
-                values.asIntBuffer().put(ids);
-                VectorReader.read(
-                        List.of(Parts.EMPTY, values).iterator(), ValueType.of(target.getField()), count, count, target);
             } else {
-                Objects.requireNonNull(records).moveTo(target);
+                Objects.requireNonNull(records).moveTo(i - builders.length, count, target);
             }
         });
     }

@@ -11,7 +11,7 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicInteger;
+import dev.pystep.io.text.RecordLineage;
 
 /**
  * One file of cells, whose title and header have been read.
@@ -33,8 +33,6 @@ record CsvFile(
         long firstRow,
         long firstLine,
         String lineEnding) {
-    private static final AtomicInteger IDS = new AtomicInteger();
-
     static CsvFile open(TextFile text, Place place, int sheetWidth) throws IOException {
         FormatOptions options = place.options();
         CsvHead head = CsvHead.of(sample(text, options, sheetWidth), place.format(), options, sheetWidth);
@@ -47,7 +45,7 @@ record CsvFile(
             }
             boolean isRow = !options.header();
             return new CsvFile(
-                    IDS.incrementAndGet(),
+                    RecordLineage.newId(),
                     text,
                     options,
                     head,

@@ -3,7 +3,7 @@ package dev.pystep.io.csv;
 import dev.pystep.io.Place;
 import dev.pystep.io.Source;
 import dev.pystep.io.Split;
-import dev.pystep.spi.Lineage;
+import dev.pystep.io.text.RecordLineage;
 import java.util.BitSet;
 import java.util.List;
 import org.apache.arrow.vector.types.pojo.ArrowType;
@@ -14,10 +14,6 @@ import org.apache.arrow.vector.types.pojo.Schema;
 public final class CsvSource implements Source {
     /** Whole records of one file. {@code malformed} has the places among its rows of those that are left out. */
     record Stretch(CsvFile file, long start, long end, long rows, BitSet malformed) {}
-
-    private static final List<Field> LINEAGE = List.of(
-            Lineage.field("pystep file", new ArrowType.Int(32, true)),
-            Lineage.field("pystep record", ArrowType.Binary.INSTANCE));
 
     private final Place place;
     private final List<CsvFile> files;
@@ -73,7 +69,7 @@ public final class CsvSource implements Source {
     /** A sheet's cells have no text of their own. */
     @Override
     public List<Field> lineage() {
-        return place.format().isDelimited() ? LINEAGE : List.of();
+        return place.format().isDelimited() ? RecordLineage.FIELDS : List.of();
     }
 
     @Override
