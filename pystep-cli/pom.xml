@@ -34,12 +34,6 @@
       <artifactId>pystep-import</artifactId>
       <version>${project.version}</version>
     </dependency>
-    <!-- The nearest path to the core is that through pystep-spark, which leaves the allocator to Spark. -->
-    <dependency>
-      <groupId>org.apache.arrow</groupId>
-      <artifactId>arrow-memory-unsafe</artifactId>
-      <scope>runtime</scope>
-    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
