@@ -29,7 +29,9 @@ def maker(dice, depth):
     makers = [
         lambda: dice.random() < 0.5,
         lambda: dice.randrange(-(10 ** dice.randrange(19)), 10 ** dice.randrange(19)),
-        lambda: dice.choice([dice.randrange(99), 0.25, dice.random() * 10 ** dice.randint(-30, 30)]),
+        lambda: dice.choice(
+            [dice.randrange(99), 0.25, dice.random() * 10 ** dice.randint(-30, 30)]
+        ),
         lambda: text_of(dice),
         lambda: dice.choice([1, text_of(dice), [{}], {"k": [1.5, None]}]),
     ]
@@ -79,8 +81,12 @@ def lines_of(name):
 
 
 @pytest.mark.parametrize("size", SPLITS)
-@pytest.mark.parametrize("seed, form", [*enumerate(["lines", "indented", "array", "indented array"])])
-def test_random_records_are_read_and_kept_as_python_wrote_them(pipeline, monkeypatch, seed, form, size):
+@pytest.mark.parametrize(
+    "seed, form", [*enumerate(["lines", "indented", "array", "indented array"])]
+)
+def test_random_records_are_read_and_kept_as_python_wrote_them(
+    pipeline, monkeypatch, seed, form, size
+):
     dice = random.Random(seed)
     make = objects(dice, 3, 16)
     rows = [make() for _ in range(400)]
@@ -103,7 +109,9 @@ def test_just_the_lines_that_python_refuses_are_set_aside(run, size):
     for at in range(3000):
         line = json.dumps({"n": at, "v": [-10.5e-7, True, None, {"k": 'é"'}, []]})
         cut = dice.randrange(line.index("["), len(line))
-        lines.append(line[:cut] + dice.choice(["", *'{}[],:"\\ 0-e.']) + line[cut + dice.randrange(2) :])
+        lines.append(
+            line[:cut] + dice.choice(["", *'{}[],:"\\ 0-e.']) + line[cut + dice.randrange(2) :]
+        )
     Path("in.jsonl").write_text("\n".join(lines))
     options = ["--read", "error_output=bad.jsonl", "--read", "types={v: json}"]
     run(ADDS, "-i", "in.jsonl", "-o", "out.jsonl", *options, env=in_splits(size))
@@ -114,7 +122,9 @@ def test_just_the_lines_that_python_refuses_are_set_aside(run, size):
         except ValueError:
             bad.append((number, line))
     assert [*map(json.loads, lines_of("out.jsonl"))] == good
-    assert [(row["error_line"], row["text"]) for row in map(json.loads, lines_of("bad.jsonl"))] == bad
+    assert [
+        (row["error_line"], row["text"]) for row in map(json.loads, lines_of("bad.jsonl"))
+    ] == bad
 
 
 @pytest.mark.parametrize("size", SPLITS)
@@ -142,7 +152,8 @@ def test_a_record_may_be_far_longer_than_a_split(run, size):
 
 
 @pytest.mark.parametrize(
-    "keys, each, is_struct", [(100, 1, True), (110, 11, True), (110, 10, False), (30_000, 10, False)]
+    "keys, each, is_struct",
+    [(100, 1, True), (110, 11, True), (110, 10, False), (30_000, 10, False)],
 )
 def test_objects_whose_keys_are_data_are_json(run, keys, each, is_struct):
     rows = [{"o": {f"k{at + key}": 1 for key in range(each)}} for at in range(0, keys, each)]

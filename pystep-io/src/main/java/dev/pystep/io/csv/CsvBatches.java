@@ -1,21 +1,15 @@
 package dev.pystep.io.csv;
 
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.columns.VectorReader;
 import dev.pystep.internal.columns.Vectors;
-import dev.pystep.internal.types.ValueType;
 import dev.pystep.io.Batches;
 import dev.pystep.io.IoErrors;
-import dev.pystep.io.text.RecordLineage;
 import dev.pystep.io.text.ColumnBuilder;
+import dev.pystep.io.text.RecordLineage;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +42,9 @@ final class CsvBatches implements Batches {
                 .map(column -> new ColumnBuilder(column.type(), capacity))
                 .toArray(ColumnBuilder[]::new);
         int bytes = (int) ((stretch.end() - stretch.start()) / batches);
-        records = schema.getFields().size() == cells.length ? null : new RecordLineage(stretch.file().id(), capacity, bytes);
+        records = schema.getFields().size() == cells.length
+                ? null
+                : new RecordLineage(stretch.file().id(), capacity, bytes);
         nulls = new NullTexts(stretch.file().options().nulls());
         rows = new CsvRows(stretch.file(), stretch.start(), stretch.end());
     }

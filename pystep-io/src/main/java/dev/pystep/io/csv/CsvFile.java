@@ -3,6 +3,7 @@ package dev.pystep.io.csv;
 import dev.pystep.internal.types.Fields;
 import dev.pystep.io.FormatOptions;
 import dev.pystep.io.Place;
+import dev.pystep.io.text.RecordLineage;
 import dev.pystep.io.text.TextFile;
 import dev.pystep.io.text.Texts;
 import java.io.ByteArrayOutputStream;
@@ -11,7 +12,6 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
-import dev.pystep.io.text.RecordLineage;
 
 /**
  * One file of cells, whose title and header have been read.

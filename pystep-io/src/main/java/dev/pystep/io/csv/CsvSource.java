@@ -6,7 +6,6 @@ import dev.pystep.io.Split;
 import dev.pystep.io.text.RecordLineage;
 import java.util.BitSet;
 import java.util.List;
-import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 

@@ -2,10 +2,7 @@ package dev.pystep.io.duckdb;
 
 import dev.pystep.PystepException;
 import dev.pystep.io.IoErrors;
-import dev.pystep.io.RowStream;
 import dev.pystep.io.Scratch;
-import dev.pystep.io.Source;
-import dev.pystep.io.arrow.RowFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;

@@ -17,9 +17,8 @@ import dev.pystep.io.csv.CsvSink;
 import dev.pystep.io.csv.CsvSource;
 import dev.pystep.io.duckdb.Duck;
 import dev.pystep.io.json.JsonCheck;
-import dev.pystep.io.json.JsonSource;
-import org.apache.arrow.vector.types.pojo.Field;
 import dev.pystep.io.json.JsonSink;
+import dev.pystep.io.json.JsonSource;
 import dev.pystep.io.parquet.ParquetSink;
 import dev.pystep.io.parquet.ParquetSource;
 import dev.pystep.io.sheet.SheetInput;
@@ -39,6 +38,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 
 /** The source and the sink of each format of file. */
@@ -87,7 +87,8 @@ public final class Formats {
 
     private static Source openJson(Place place, List<InputFile> files, MalformedLines malformed, Scratch scratch) {
         Source source = JsonCheck.open(place, files, malformed, scratch);
-        List<String> names = source.schema().getFields().stream().map(Field::getName).toList();
+        List<String> names =
+                source.schema().getFields().stream().map(Field::getName).toList();
         place.options().requireKnown(place.label(), names);
         return source;
     }

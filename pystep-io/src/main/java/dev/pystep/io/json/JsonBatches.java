@@ -36,11 +36,14 @@ final class JsonBatches implements Batches {
         schema = projection.schemaOf(source);
         fields = projection.fields().size();
         List<JsonField> all = source.records().children();
-        int vectors = projection.fields().stream().mapToInt(field -> all.get(field).vectors()).sum();
+        int vectors = projection.fields().stream()
+                .mapToInt(field -> all.get(field).vectors())
+                .sum();
         int batches = 1 + (stretch.rows() - 1) / Math.max(1, Batches.rowsFor(vectors));
         capacity = 1 + (stretch.rows() - 1) / batches;
         members = new ValueDecoder.Members(source.records(), projection.fields(), capacity);
-        lineage = projection.withLineage() ? new RecordLineage(source.id(), capacity, stretch.length() / batches) : null;
+        lineage =
+                projection.withLineage() ? new RecordLineage(source.id(), capacity, stretch.length() / batches) : null;
         cursor.moveTo(stretch.file().read(stretch.start(), stretch.length(), JsonCursor.PADDING), 0);
         int[] malformed = stretch.malformed();
         for (int at = 0; at < malformed.length; at += 2) {

@@ -201,7 +201,9 @@ final class JsonCursor {
         while (true) {
             long word = word(json, place);
             seen |= word;
-            long hits = (((word ^ (ONES * '"')) - ONES) | ((word ^ (ONES * '\\')) - ONES) | (word - ONES * ' ')) & ~word & TOPS;
+            long hits = (((word ^ (ONES * '"')) - ONES) | ((word ^ (ONES * '\\')) - ONES) | (word - ONES * ' '))
+                    & ~word
+                    & TOPS;
             if (hits == 0) {
                 place += Long.BYTES;
                 continue;
@@ -296,7 +298,8 @@ final class JsonCursor {
                 ? "the end of the file"
                 : isLineEnd(next)
                         ? "the end of the line"
-                        : Json.text(Character.toString(new String(bytes, at, 4, StandardCharsets.UTF_8).codePointAt(0)));
+                        : Json.text(
+                                Character.toString(new String(bytes, at, 4, StandardCharsets.UTF_8).codePointAt(0)));
         return new MalformedJson("expected " + what + ", but found " + found);
     }
 }

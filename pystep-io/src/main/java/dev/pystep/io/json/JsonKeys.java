@@ -47,7 +47,8 @@ final class JsonKeys {
             }
         }
         // The shift drops the bytes after the key.
-        if ((JsonCursor.word(cursor.bytes, cursor.at + Long.BYTES * last) ^ words[last]) << (-Byte.SIZE * length) != 0) {
+        if ((JsonCursor.word(cursor.bytes, cursor.at + Long.BYTES * last) ^ words[last]) << (-Byte.SIZE * length)
+                != 0) {
             return false;
         }
         cursor.at += length;

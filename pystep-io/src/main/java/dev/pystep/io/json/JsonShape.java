@@ -134,7 +134,10 @@ final class JsonShape {
 
     private boolean keysAreNames() {
         boolean areData = members.size() > FEW_KEYS && 10 * membersOfAll < objects * members.size();
-        return !areData && !members.isEmpty() && !hasTooManyKeys() && Names.conflict(names()).isEmpty();
+        return !areData
+                && !members.isEmpty()
+                && !hasTooManyKeys()
+                && Names.conflict(names()).isEmpty();
     }
 
     private static JsonField leaf(String name, String type) {

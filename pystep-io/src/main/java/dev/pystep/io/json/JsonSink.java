@@ -29,7 +29,9 @@ public final class JsonSink extends TextSink {
     public JsonSink(Rows rows, Place place, Path file) throws IOException {
         super(rows, file, place.gzip(), StandardCharsets.UTF_8);
         asArray = place.format() == Format.JSON;
-        keys = rows.schema().getFields().stream().map(field -> JsonText.key(field.getName())).toList();
+        keys = rows.schema().getFields().stream()
+                .map(field -> JsonText.key(field.getName()))
+                .toList();
         for (Source origin : rows.origins()) {
             if (origin instanceof JsonSource source && rows.hasLineage()) {
                 originsById.put((long) source.id(), source.records());
@@ -52,7 +54,8 @@ public final class JsonSink extends TextSink {
 
     @Override
     protected void encode(VectorSchemaRoot batch, long firstRow, ByteBuilder out) {
-        List<ValueWriter> vectors = batch.getFieldVectors().stream().map(ValueWriter::new).toList();
+        List<ValueWriter> vectors =
+                batch.getFieldVectors().stream().map(ValueWriter::new).toList();
         List<ValueWriter> values = vectors.subList(0, keys.size());
         ValueWriter records = originsById.isEmpty() ? null : vectors.get(keys.size() + 1);
         JsonCursor cursor = new JsonCursor();

@@ -78,7 +78,8 @@ final class ObjectCopier implements ValueCopier {
             if (key != null) {
                 JsonField child = input.children().get(key);
                 member.isNew = false;
-                member.copier = child.isCopyable() && isUntouched.test(name) ? null : ValueCopier.of(child, member.values);
+                member.copier =
+                        child.isCopyable() && isUntouched.test(name) ? null : ValueCopier.of(child, member.values);
                 byKey[key] = member;
                 isAscending &= key > before;
                 before = key;

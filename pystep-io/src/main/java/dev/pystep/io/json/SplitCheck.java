@@ -71,7 +71,8 @@ final class SplitCheck {
     }
 
     /** From a position at which a record is known to start. */
-    static SplitCheck of(TextFile file, FormatOptions options, Framing framing, long start, long end) throws IOException {
+    static SplitCheck of(TextFile file, FormatOptions options, Framing framing, long start, long end)
+            throws IOException {
         SplitCheck split = new SplitCheck(file, options, framing, start, end);
         split.load(split.stop + (long) OVERLAP_BYTES);
         split.checkFrom(0);

@@ -51,7 +51,9 @@ interface ValueCopier {
     /** Whether a value that starts so is written in the way of its declared type. A whole number has only one such way. */
     private static boolean spells(int first, Kind declared) {
         boolean isNumber = first == '-' || (first >= '0' && first <= '9');
-        return declared == Kind.STRING ? first == '"' : isNumber && (declared == Kind.FLOAT || declared == Kind.DECIMAL);
+        return declared == Kind.STRING
+                ? first == '"'
+                : isNumber && (declared == Kind.FLOAT || declared == Kind.DECIMAL);
     }
 
     /** Each item is compared with the input's at the same index. */

@@ -76,7 +76,8 @@ abstract class ValueDecoder {
                 builder.addDouble(NumberInput.parseDouble(cursor.textAsString(), true));
             } else if (areDecimals && cursor.hasExponent) {
                 // JSON allows longer exponents than a cell does.
-                byte[] plain = new BigDecimal(cursor.textAsString()).toPlainString().getBytes(StandardCharsets.UTF_8);
+                byte[] plain =
+                        new BigDecimal(cursor.textAsString()).toPlainString().getBytes(StandardCharsets.UTF_8);
                 builder.add(plain, 0, plain.length);
             } else {
                 builder.add(cursor.text, cursor.textFrom, cursor.textTo);
@@ -184,7 +185,8 @@ abstract class ValueDecoder {
         private final Members members;
 
         Structs(JsonField field, int capacity) {
-            members = new Members(field, IntStream.range(0, field.children().size()).boxed().toList(), capacity);
+            members = new Members(
+                    field, IntStream.range(0, field.children().size()).boxed().toList(), capacity);
         }
 
         @Override
