@@ -11,13 +11,13 @@ import pytest
 ADDS = "def process(row):\n    row['added'] = 1\n    return row"
 READS_ALL = "def process(row): return {**dict(row.items()), 'added': 1}"
 PRINTS = "import json\ndef process(row): return {'seen': json.dumps(dict(row.items()))}"
-SPLITS = [2 << 20, 97]
 LETTERS = 'ab ,:{}[]"\\/\n\r\t\x01é€😀'
 
 
-def in_splits(size):
-    options = f"{os.environ['PYSTEP_JAVA_OPTS']} -Dpystep.split.bytes={size}"
-    return {**os.environ, "PYSTEP_JAVA_OPTS": options}
+@pytest.fixture(params=[2 << 20, 97], ids=["one split", "many splits"])
+def splits(request, monkeypatch):
+    options = f"{os.environ['PYSTEP_JAVA_OPTS']} -Dpystep.split.bytes={request.param}"
+    monkeypatch.setenv("PYSTEP_JAVA_OPTS", options)
 
 
 def text_of(dice):
@@ -59,6 +59,8 @@ def saved(dice, rows, form):
         separators = dice.choice([(",", ":"), (", ", ": "), (" ,\t", " : ")])
         return json.dumps(value, ensure_ascii=dice.random() < 0.5, separators=separators, **options)
 
+    if form == "compact":
+        return "\n".join(json.dumps(row, separators=(",", ":")) for row in rows)
     if form == "lines":
         return "".join(dumps(row) + dice.choice(["\n", "\r\n", "\n\n"]) for row in rows)
     if form == "indented":
@@ -80,31 +82,30 @@ def lines_of(name):
     return Path(name).read_bytes().splitlines()
 
 
-@pytest.mark.parametrize("size", SPLITS)
 @pytest.mark.parametrize(
-    "seed, form", [*enumerate(["lines", "indented", "array", "indented array"])]
+    "seed, form", [*enumerate(["lines", "indented", "array", "indented array", "compact"])]
 )
-def test_random_records_are_read_and_kept_as_python_wrote_them(
-    pipeline, monkeypatch, seed, form, size
-):
+def test_random_records_are_read_and_kept_as_python_wrote_them(pipeline, seed, form, splits):
     dice = random.Random(seed)
     make = objects(dice, 3, 16)
     rows = [make() for _ in range(400)]
     Path("in.json").write_bytes(saved(dice, rows, form).encode())
-    monkeypatch.setenv("PYSTEP_JAVA_OPTS", in_splits(size)["PYSTEP_JAVA_OPTS"])
-    scripts = {"untouched": ADDS, "unchanged": READS_ALL, "seen": PRINTS}
+    key = [*max(rows, key=len)][5]
+    touches = (
+        f"def process(row):\n    row[{key!r}] = row[{key!r}]\n    row['added'] = 1\n    return row"
+    )
+    scripts = {"touched": touches, "untouched": ADDS, "unchanged": READS_ALL, "seen": PRINTS}
     steps = [{"from": "d", "script": scripts[name], "output": f"{name}.jsonl"} for name in scripts]
     pipeline(*steps, inputs={"d": "in.json"})
     seen = [json.loads(json.loads(line)["seen"]) for line in lines_of("seen.jsonl")]
     assert without_nulls(seen) == without_nulls(rows)
     expected = [as_written(json.dumps({**row, "added": 1})) for row in rows]
-    assert [*map(as_written, lines_of("untouched.jsonl"))] == expected
-    assert [*map(as_written, lines_of("unchanged.jsonl"))] == expected
+    for name in ("untouched", "touched", "unchanged"):
+        assert [*map(as_written, lines_of(f"{name}.jsonl"))] == expected, name
 
 
-@pytest.mark.parametrize("size", SPLITS)
-def test_just_the_lines_that_python_refuses_are_set_aside(run, size):
-    dice = random.Random(size)
+def test_just_the_lines_that_python_refuses_are_set_aside(run, splits):
+    dice = random.Random(0)
     lines = []
     for at in range(3000):
         line = json.dumps({"n": at, "v": [-10.5e-7, True, None, {"k": 'é"'}, []]})
@@ -114,7 +115,7 @@ def test_just_the_lines_that_python_refuses_are_set_aside(run, size):
         )
     Path("in.jsonl").write_text("\n".join(lines))
     options = ["--read", "error_output=bad.jsonl", "--read", "types={v: json}"]
-    run(ADDS, "-i", "in.jsonl", "-o", "out.jsonl", *options, env=in_splits(size))
+    run(ADDS, "-i", "in.jsonl", "-o", "out.jsonl", *options)
     good, bad = [], []
     for number, line in enumerate(lines, 1):
         try:
@@ -127,7 +128,6 @@ def test_just_the_lines_that_python_refuses_are_set_aside(run, size):
     ] == bad
 
 
-@pytest.mark.parametrize("size", SPLITS)
 @pytest.mark.parametrize(
     "record, said",
     [
@@ -137,17 +137,16 @@ def test_just_the_lines_that_python_refuses_are_set_aside(run, size):
         (b"7", b"on line 702, each record must be an object"),
     ],
 )
-def test_the_first_fault_is_told_with_its_line(run, record, said, size):
+def test_the_first_fault_is_told_with_its_line(run, record, said, splits):
     good = [b'{"a": [{"b": 1}, {"b": 2}]}'] * 700
     Path("in.json").write_bytes(b"[\n" + b",\r\n".join([*good, record, *good, b"{"]))
-    assert said in run(ADDS, "-i", "in.json", status=1, env=in_splits(size)).stderr
+    assert said in run(ADDS, "-i", "in.json", status=1).stderr
 
 
-@pytest.mark.parametrize("size", SPLITS)
-def test_a_record_may_be_far_longer_than_a_split(run, size):
+def test_a_record_may_be_far_longer_than_a_split(run, splits):
     rows = [{"l": [{"k": at} for at in range(count)]} for count in (1, 30_000, 2)]
     Path("in.json").write_text(json.dumps(rows))
-    run(READS_ALL, "-i", "in.json", "-o", "out.arrow", env=in_splits(size))
+    run(READS_ALL, "-i", "in.json", "-o", "out.arrow")
     assert pyarrow.feather.read_table("out.arrow").select(["l"]).to_pylist() == rows
 
 
@@ -155,16 +154,15 @@ def test_a_record_may_be_far_longer_than_a_split(run, size):
     "keys, each, is_struct",
     [(100, 1, True), (110, 11, True), (110, 10, False), (30_000, 10, False)],
 )
-def test_objects_whose_keys_are_data_are_json(run, keys, each, is_struct):
+def test_objects_whose_keys_are_data_are_json(run, keys, each, is_struct, splits):
     rows = [{"o": {f"k{at + key}": 1 for key in range(each)}} for at in range(0, keys, each)]
     Path("in.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    run(ADDS, "-i", "in.jsonl", "-o", "out.arrow", env=in_splits(997))
+    run(ADDS, "-i", "in.jsonl", "-o", "out.arrow")
     field = pyarrow.feather.read_table("out.arrow").schema.field("o")
     assert pyarrow.types.is_struct(field.type) == is_struct
 
 
-@pytest.mark.parametrize("size", SPLITS)
-def test_records_may_have_only_so_many_keys(run, size):
+def test_records_may_have_only_so_many_keys(run, splits):
     Path("in.jsonl").write_text("".join(f'{{"k{at}": 1}}\n' for at in range(21_000)))
-    said = run(ADDS, "-i", "in.jsonl", status=1, env=in_splits(size)).stderr
+    said = run(ADDS, "-i", "in.jsonl", status=1).stderr
     assert b"on line 20001, there are more than 20000 different keys" in said

@@ -51,6 +51,16 @@ a script may drop and reorder the keys of JSON:
     {"new":0,"x":250,"id":2}
     {"new":0,"x":null,"id":3}
 
+the end of a JSON line is copied unread:
+  jsonl: "{\"a\":1,\"b\":2,\"c\":1.10}\r\n{\"c\":{\"k\":\"}\"},\"b\":3,\"a\":2}\n{\"c\":1E1}\n{}"
+  step: {drop: [b], script: "def process(row):\n  row['a'] = (row['a'] or 0) + 1\n  row['d'] = 0\n  return row"}
+  args: *lines
+  out: |
+    {"a":2,"c":1.10,"d":0}
+    {"c":{"k":"}"},"a":3,"d":0}
+    {"a":1,"c":1E1,"d":0}
+    {"a":1,"d":0}
+
 JSON of two inputs keeps the text of each:
   jsonl: "{\"a\": 1.10, \"b\": 1}\n"
   files: {more.json: "[{\"a\": 2.50}, {\"b\": 2, \"a\": 3}]"}

@@ -3,6 +3,7 @@ package dev.pystep.io.csv;
 import dev.pystep.internal.columns.Vectors;
 import dev.pystep.io.Batches;
 import dev.pystep.io.IoErrors;
+import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.ColumnBuilder;
 import dev.pystep.io.text.RecordLineage;
 import java.io.IOException;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +23,7 @@ final class CsvBatches implements Batches {
     private final ColumnBuilder[] builders;
 
     /** Null if no lineage is wanted. */
-    private final @Nullable RecordLineage records;
+    private final @Nullable ColumnBuilder records;
 
     private final Schema schema;
     private final NullTexts nulls;
@@ -41,10 +43,13 @@ final class CsvBatches implements Batches {
         builders = columns.stream()
                 .map(column -> new ColumnBuilder(column.type(), capacity))
                 .toArray(ColumnBuilder[]::new);
-        int bytes = (int) ((stretch.end() - stretch.start()) / batches);
-        records = schema.getFields().size() == cells.length
+        List<Field> fields = schema.getFields();
+        records = fields.size() == cells.length
                 ? null
-                : new RecordLineage(stretch.file().id(), capacity, bytes);
+                : new ColumnBuilder(CellType.of(fields.get(cells.length + 1)), capacity);
+        if (records != null) {
+            records.reserveText((int) ((stretch.end() - stretch.start()) / batches));
+        }
         nulls = new NullTexts(stretch.file().options().nulls());
         rows = new CsvRows(stretch.file(), stretch.start(), stretch.end());
     }
@@ -92,8 +97,10 @@ final class CsvBatches implements Batches {
         return Vectors.build(schema, count, allocator, (i, target) -> {
             if (i < builders.length) {
                 builders[i].moveTo(target);
+            } else if (i == builders.length) {
+                RecordLineage.fillIds(stretch.file().id(), count, target);
             } else {
-                Objects.requireNonNull(records).moveTo(i - builders.length, count, target);
+                Objects.requireNonNull(records).moveTo(target);
             }
         });
     }

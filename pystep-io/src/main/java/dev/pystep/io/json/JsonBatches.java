@@ -1,14 +1,18 @@
 package dev.pystep.io.json;
 
+import dev.pystep.internal.columns.Parts;
+import dev.pystep.internal.columns.VectorReader;
 import dev.pystep.internal.columns.Vectors;
+import dev.pystep.internal.types.ValueType;
 import dev.pystep.io.Batches;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Projection;
 import dev.pystep.io.text.RecordLineage;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.types.pojo.Schema;
@@ -20,9 +24,7 @@ final class JsonBatches implements Batches {
     private final JsonCursor cursor = new JsonCursor();
     private final ValueDecoder.Members members;
 
-    /** Null if no lineage is wanted. */
-    private final @Nullable RecordLineage lineage;
-
+    private final int id;
     private final int fields;
     private final Schema schema;
     private final BufferAllocator allocator;
@@ -42,9 +44,8 @@ final class JsonBatches implements Batches {
         int batches = 1 + (stretch.rows() - 1) / Math.max(1, Batches.rowsFor(vectors));
         capacity = 1 + (stretch.rows() - 1) / batches;
         members = new ValueDecoder.Members(source.records(), projection.fields(), capacity);
-        lineage =
-                projection.withLineage() ? new RecordLineage(source.id(), capacity, stretch.length() / batches) : null;
-        cursor.moveTo(stretch.file().read(stretch.start(), stretch.length(), JsonCursor.PADDING), 0);
+        id = source.id();
+        cursor.moveTo(SplitBuffers.read(stretch.file(), stretch.start(), stretch.length()), 0);
         int[] malformed = stretch.malformed();
         for (int at = 0; at < malformed.length; at += 2) {
             Arrays.fill(cursor.bytes, malformed[at], malformed[at + 1], (byte) ' ');
@@ -53,14 +54,18 @@ final class JsonBatches implements Batches {
 
     @Override
     public @Nullable VectorSchemaRoot next() throws IOException {
+        toRecord();
+        int first = cursor.at;
+        ByteBuffer offsets = Parts.allocate(Integer.BYTES * (capacity + 1));
         int count = 0;
         try {
-            for (long end = cursor.at + MOST_BYTES; count < capacity && cursor.at < end && toRecord(); count++) {
-                int from = cursor.at;
-                members.add(cursor);
-                if (lineage != null) {
-                    lineage.add(cursor.bytes, from, cursor.at);
+            while (count < capacity && cursor.at < stretch.length() && cursor.at - first < MOST_BYTES) {
+                members.add(cursor, stretch.isLinePerRecord());
+                if (stretch.isLinePerRecord()) {
+                    cursor.toLineFeed(stretch.length());
                 }
+                toRecord();
+                offsets.putInt(Integer.BYTES * ++count, cursor.at - first);
             }
         } catch (MalformedJson | IllegalArgumentException e) {
             throw IoErrors.changed(e);
@@ -69,27 +74,32 @@ final class JsonBatches implements Batches {
         if (read > stretch.rows() || (count == 0 && read < stretch.rows())) {
             throw IoErrors.changed(null);
         }
-        return count == 0 ? null : build(count);
+        return count == 0 ? null : build(count, offsets, ByteBuffer.wrap(cursor.bytes, first, cursor.at - first));
     }
 
     /** The check has found nothing between the records but white space, commas and the brackets of arrays. */
-    private boolean toRecord() {
+    private void toRecord() {
         while (cursor.at < stretch.length() && cursor.bytes[cursor.at] != '{') {
             cursor.at++;
         }
-        return cursor.at < stretch.length();
     }
 
-    private VectorSchemaRoot build(int count) {
+    private VectorSchemaRoot build(int count, ByteBuffer offsets, ByteBuffer records) {
         return Vectors.build(schema, count, allocator, (i, target) -> {
             if (i < fields) {
                 members.moveTo(i, target);
+            } else if (i == fields) {
+                RecordLineage.fillIds(id, count, target);
             } else {
-                Objects.requireNonNull(lineage).moveTo(i - fields, count, target);
+                ByteBuffer used = offsets.slice(0, Integer.BYTES * (count + 1)).order(ByteOrder.LITTLE_ENDIAN);
+                List<ByteBuffer> parts = List.of(Parts.EMPTY, used, records);
+                VectorReader.read(parts.iterator(), ValueType.of(target.getField()), count, count, target);
             }
         });
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        SplitBuffers.release(cursor);
+    }
 }

@@ -37,6 +37,7 @@ public final class JsonCheck {
     private final Scratch scratch;
     private final JsonShape shape = new JsonShape();
     private final List<JsonSource.Stretch> stretches = new ArrayList<>();
+    private boolean isCompact = true;
 
     /** Where the accepted splits of the current file end, with the number of lines before that and the framing there. */
     private long position;
@@ -123,8 +124,10 @@ public final class JsonCheck {
             int[] left = split.malformed.stream()
                     .flatMapToInt(each -> IntStream.of(each.from(), each.to()))
                     .toArray();
-            stretches.add(new JsonSource.Stretch(file, position, (int) (split.end - position), (int) split.rows, left));
+            stretches.add(new JsonSource.Stretch(
+                    file, position, (int) (split.end - position), (int) split.rows, left, split.isLinePerRecord));
         }
+        isCompact &= split.isCompact;
         position = split.end;
         lines += split.lines;
         framing = split.framingAfter;
@@ -140,6 +143,6 @@ public final class JsonCheck {
         Names.conflict(shape.names()).ifPresent(why -> {
             throw IoErrors.unreadable(place.label(), why, null);
         });
-        return new JsonSource(place.label(), shape.asStruct("record"), stretches);
+        return new JsonSource(place.label(), shape.asStruct("record"), stretches, isCompact);
     }
 }

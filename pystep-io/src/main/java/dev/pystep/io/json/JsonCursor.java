@@ -83,6 +83,20 @@ final class JsonCursor {
         return next == '\n' || next == '\r';
     }
 
+    /** Goes to the next line feed, or to the limit if there is none before it. */
+    void toLineFeed(int limit) {
+        int place = at;
+        for (; place < limit; place += Long.BYTES) {
+            long word = word(bytes, place) ^ (ONES * '\n');
+            long hits = (word - ONES) & ~word & TOPS;
+            if (hits != 0) {
+                place += Long.numberOfTrailingZeros(hits) >>> 3;
+                break;
+            }
+        }
+        at = Math.min(place, limit);
+    }
+
     void passLineEnd() {
         at += bytes[at] == '\r' && bytes[at + 1] == '\n' ? 2 : 1;
         lines++;

@@ -24,7 +24,7 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 public final class JsonSink extends TextSink {
     private final boolean asArray;
     private final List<byte[]> keys;
-    private final Map<Long, JsonField> originsById = new HashMap<>();
+    private final Map<Long, JsonSource> originsById = new HashMap<>();
 
     public JsonSink(Rows rows, Place place, Path file) throws IOException {
         super(rows, file, place.gzip(), StandardCharsets.UTF_8);
@@ -34,7 +34,7 @@ public final class JsonSink extends TextSink {
                 .toList();
         for (Source origin : rows.origins()) {
             if (origin instanceof JsonSource source && rows.hasLineage()) {
-                originsById.put((long) source.id(), source.records());
+                originsById.put((long) source.id(), source);
             }
         }
     }
@@ -62,6 +62,7 @@ public final class JsonSink extends TextSink {
         Map<Long, ObjectCopier> copiers = new HashMap<>();
         ObjectCopier copier = null;
         long origin = -1;
+        boolean isCompact = false;
         for (int row = 0; row < batch.getRowCount(); row++) {
             if (asArray) {
                 out.put(firstRow + row == 1 ? "\n\t" : ",\n\t");
@@ -71,14 +72,14 @@ public final class JsonSink extends TextSink {
             } else {
                 if (copier == null || vectors.get(keys.size()).integer(row) != origin) {
                     origin = vectors.get(keys.size()).integer(row);
+                    JsonSource source = Objects.requireNonNull(originsById.get(origin));
+                    isCompact = source.isCompact();
                     copier = copiers.computeIfAbsent(
-                            origin,
-                            id -> new ObjectCopier(
-                                    Objects.requireNonNull(originsById.get(id)), values, rows.untouched()::contains));
+                            origin, id -> new ObjectCopier(source.records(), values, rows.untouched()::contains));
                 }
-                moveToRecord(cursor, records, row);
+                int brace = moveToRecord(cursor, records, row);
                 try {
-                    copier.put(cursor, row, out);
+                    copier.put(cursor, isCompact ? brace : -1, row, out);
                 } catch (IllegalArgumentException e) {
                     throw unwritable(copier.field, firstRow + row, e);
                 }
@@ -89,8 +90,8 @@ public final class JsonSink extends TextSink {
         }
     }
 
-    /** The last records of a batch are copied, since the cursor reads past their end. */
-    private static void moveToRecord(JsonCursor cursor, ValueWriter records, int row) {
+    /** Gives the position of its closing brace. The last records of a batch are copied, since the cursor reads past their end. */
+    private static int moveToRecord(JsonCursor cursor, ValueWriter records, int row) {
         int from = records.offset(row);
         int padded = records.offset(row + 1) + JsonCursor.PADDING;
         if (padded <= records.bytes().length) {
@@ -98,6 +99,11 @@ public final class JsonSink extends TextSink {
         } else {
             cursor.moveTo(Arrays.copyOfRange(records.bytes(), from, padded), 0);
         }
+        int brace = cursor.at + records.offset(row + 1) - from - 1;
+        while (cursor.bytes[brace] != '}') {
+            brace--;
+        }
+        return brace;
     }
 
     private void putValues(List<ValueWriter> values, int row, long firstRow, ByteBuilder out) {

@@ -50,7 +50,15 @@ final class ObjectCopier implements ValueCopier {
     /** The fields that the current object has, in its own order. */
     private final int[] present;
 
+    private int presentCount;
     private final boolean keepsOrder;
+
+    /** How many of the input's keys are left out or may have changed. */
+    private final int touchedKeys;
+
+    /** The first of the new fields that end the output's, or -1 if the input's fields do not all come before the new ones in order. */
+    private final int firstAdded;
+
     private int objects;
 
     /** Neighbouring members that stay as they are wait here, to be copied at once. */
@@ -86,23 +94,35 @@ final class ObjectCopier implements ValueCopier {
             }
         }
         keepsOrder = isAscending;
+        touchedKeys = (int) Arrays.stream(byKey)
+                .filter(member -> member == null || member.copier != null)
+                .count();
+        int kept = (int) Arrays.stream(members).filter(member -> !member.isNew).count();
+        firstAdded = keepsOrder && Arrays.stream(members, 0, kept).noneMatch(member -> member.isNew) ? kept : -1;
     }
 
     @Override
     public void put(JsonCursor cursor, int row, ByteBuilder out) {
+        put(cursor, -1, row, out);
+    }
+
+    /** Given the position of the object's closing brace, it must have no white space. Its untouched end is then copied unread. */
+    void put(JsonCursor cursor, int brace, int row, ByteBuilder out) {
         cursor.sawSpace = false;
-        locateMembers(cursor);
-        boolean isCompact = !cursor.sawSpace;
         int start = out.length();
-        int next = 0;
-        for (Member slot : members) {
+        boolean hasRest = locateMembers(cursor, brace >= 0 && firstAdded >= 0);
+        int rest = cursor.at;
+        boolean isCompact = !cursor.sawSpace;
+        if (hasRest) {
+            for (int next = 0; next < presentCount; next++) {
+                putPresent(members[present[next]], isCompact, cursor, row, out);
+            }
+            extendRun(rest, brace, cursor.bytes, out);
+        }
+        for (int at = hasRest ? firstAdded : 0, next = 0; at < members.length; at++) {
+            Member slot = members[at];
             if (slot.lastSeen == objects) {
-                Member member = keepsOrder ? members[present[next++]] : slot;
-                if (member.copier == null && isCompact) {
-                    extendRun(member, cursor.bytes, out);
-                } else {
-                    putPresent(member, cursor, row, out);
-                }
+                putPresent(keepsOrder ? members[present[next++]] : slot, isCompact, cursor, row, out);
             } else if (slot.isNew || (slot.copier != null && !slot.values.isNull(row))) {
                 endRun(cursor.bytes, out);
                 field = slot.field;
@@ -120,11 +140,16 @@ final class ObjectCopier implements ValueCopier {
         out.put('}');
     }
 
-    private void locateMembers(JsonCursor cursor) {
+    /** If it {@code mayStop}, it does so at the first member after the touched ones. Says whether it has. */
+    private boolean locateMembers(JsonCursor cursor, boolean mayStop) {
         objects++;
-        int count = 0;
+        presentCount = 0;
+        int touched = 0;
         int key = -1;
         for (boolean more = cursor.open('}'); more; more = cursor.more('}')) {
+            if (mayStop && touched == touchedKeys) {
+                return true;
+            }
             cursor.peek();
             int keyFrom = cursor.at;
             key = keys.find(cursor, key + 1);
@@ -133,23 +158,25 @@ final class ObjectCopier implements ValueCopier {
             int valueFrom = cursor.at;
             cursor.passValue();
             Member member = byKey[key];
+            touched += member == null || member.copier != null ? 1 : 0;
             if (member != null) {
                 member.lastSeen = objects;
                 member.keyFrom = keyFrom;
                 member.keyTo = keyTo;
                 member.valueFrom = valueFrom;
                 member.valueTo = cursor.at;
-                present[count++] = member.field;
+                present[presentCount++] = member.field;
             }
         }
+        return false;
     }
 
-    private void extendRun(Member member, byte[] json, ByteBuilder out) {
-        if (runTo == 0 || member.keyFrom != runTo + 1) {
+    private void extendRun(int from, int to, byte[] json, ByteBuilder out) {
+        if (runTo == 0 || from != runTo + 1) {
             endRun(json, out);
-            runFrom = member.keyFrom;
+            runFrom = from;
         }
-        runTo = member.valueTo;
+        runTo = to;
     }
 
     private void endRun(byte[] json, ByteBuilder out) {
@@ -159,8 +186,12 @@ final class ObjectCopier implements ValueCopier {
         }
     }
 
-    private void putPresent(Member member, JsonCursor cursor, int row, ByteBuilder out) {
+    private void putPresent(Member member, boolean isCompact, JsonCursor cursor, int row, ByteBuilder out) {
         byte[] json = cursor.bytes;
+        if (member.copier == null && isCompact) {
+            extendRun(member.keyFrom, member.valueTo, json, out);
+            return;
+        }
         endRun(json, out);
         out.put(',').put(json, member.keyFrom, member.keyTo);
         out.put(':');

@@ -43,6 +43,11 @@ final class SplitCheck {
     long rows;
     long lines;
 
+    /** Whether each record is on one line and ends it, and whether none has white space outside its strings. */
+    boolean isLinePerRecord;
+
+    boolean isCompact;
+
     @Nullable
     Failure failure;
 
@@ -96,6 +101,7 @@ final class SplitCheck {
                 at = Math.max(at, split.cursor.at - 1);
             }
         }
+        split.finished();
         return null;
     }
 
@@ -116,12 +122,13 @@ final class SplitCheck {
 
     private void load(long bytes) throws IOException {
         limit = (int) Math.min(Math.min(bytes, MOST_BYTES), file.size() - offset);
-        cursor.bytes = file.read(offset, limit, JsonCursor.PADDING);
+        SplitBuffers.release(cursor);
+        cursor.bytes = SplitBuffers.read(file, offset, limit);
     }
 
     /** The result may wait long for its turn, and does not need the text. */
     private SplitCheck finished() {
-        cursor.bytes = cursor.text = new byte[0];
+        SplitBuffers.release(cursor);
         return this;
     }
 
@@ -150,6 +157,7 @@ final class SplitCheck {
         cursor.lines = rows = 0;
         framingAfter = framingBefore;
         failure = null;
+        isLinePerRecord = isCompact = true;
         try {
             if (framingBefore == Framing.LINES) {
                 checkLines(records, first);
@@ -170,13 +178,22 @@ final class SplitCheck {
         enterArray();
         while (cursor.at < stop) {
             record = cursor.at;
-            records.add();
-            rows++;
+            checkRecord(records);
             if (framingAfter == Framing.ARRAY && !cursor.more(']')) {
                 framingAfter = Framing.SEQUENCE;
             }
             enterArray();
         }
+    }
+
+    private void checkRecord(RecordCheck records) {
+        long linesBefore = cursor.lines;
+        cursor.sawSpace = false;
+        records.add();
+        rows++;
+        int lineEnd = cursor.bytes[cursor.at] == '\r' ? cursor.at + 1 : cursor.at;
+        isLinePerRecord &= cursor.lines == linesBefore && (cursor.bytes[lineEnd] == '\n' || lineEnd == limit);
+        isCompact &= !cursor.sawSpace;
     }
 
     /** Goes on to the next record, which may be the first of an array. */
@@ -194,8 +211,7 @@ final class SplitCheck {
             int from = cursor.at;
             try {
                 while (!JsonCursor.isLineEnd(cursor.peek()) && cursor.at < limit) {
-                    records.add();
-                    rows++;
+                    checkRecord(records);
                 }
             } catch (MalformedJson e) {
                 setAside(from, first, e);

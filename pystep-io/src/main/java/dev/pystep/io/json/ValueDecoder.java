@@ -128,8 +128,8 @@ abstract class ValueDecoder {
             }
         }
 
-        /** Passes the object at the cursor. */
-        void add(JsonCursor cursor) {
+        /** Passes the object at the cursor. If it {@code mayStop}, it goes no further than the last wanted member. */
+        void add(JsonCursor cursor, boolean mayStop) {
             objects++;
             int found = 0;
             int key = -1;
@@ -146,6 +146,9 @@ abstract class ValueDecoder {
                 } else {
                     decoder.add(cursor);
                     found++;
+                }
+                if (mayStop && found == decoders.length) {
+                    return;
                 }
             }
             for (int i = 0; found < decoders.length; i++) {
@@ -191,7 +194,7 @@ abstract class ValueDecoder {
 
         @Override
         void addValue(JsonCursor cursor) {
-            members.add(cursor);
+            members.add(cursor, false);
             endValue();
         }
 

@@ -12,7 +12,7 @@ import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 
-/** Gathers the lineage of rows that are read from text: a number for where they come from, and each record as it was written. */
+/** The lineage of rows that are read from text: a number for where they come from, and each record as it was written. */
 public final class RecordLineage {
     public static final List<Field> FIELDS = List.of(
             Lineage.field("pystep file", new ArrowType.Int(32, true)),
@@ -20,36 +20,15 @@ public final class RecordLineage {
 
     private static final AtomicInteger IDS = new AtomicInteger();
 
-    private final int id;
-    private final ColumnBuilder records;
-
-    /** It starts with room for so many records, of so many bytes in all. */
-    public RecordLineage(int id, int capacity, int bytes) {
-        this.id = id;
-        records = new ColumnBuilder(CellType.of(FIELDS.get(1)), capacity);
-        records.reserveText(bytes);
-    }
+    private RecordLineage() {}
 
     /** Tells one file or source from all others in the process. */
     public static int newId() {
         return IDS.incrementAndGet();
     }
 
-    public void add(byte[] bytes, int from, int to) {
-        records.add(bytes, from, to);
-    }
-
-    /** For a row that has no record. */
-    public void addNull() {
-        records.addNull();
-    }
-
-    /** Fills the vector of one of the {@link #FIELDS}, for the rows that were added since the last time. */
-    public void moveTo(int field, int rows, FieldVector target) {
-        if (field == 1) {
-            records.moveTo(target);
-            return;
-        }
+    /** Fills the vector of the first field. */
+    public static void fillIds(int id, int rows, FieldVector target) {
         int[] ids = new int[rows];
         Arrays.fill(ids, id);
         ByteBuffer values = Parts.allocate(Integer.BYTES * rows);

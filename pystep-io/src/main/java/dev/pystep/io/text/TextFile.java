@@ -51,9 +51,8 @@ public record TextFile(String label, Path path, long start, long size, Charset s
         return text;
     }
 
-    /** So many bytes from this position, and then so many zeros. */
-    public byte[] read(long position, int length, int padding) throws IOException {
-        byte[] bytes = new byte[length + padding];
+    /** Fills the start of the array with so many bytes from this position. */
+    public void read(long position, byte[] bytes, int length) throws IOException {
         try (InputStream text = open(position)) {
             // Each call copies through a native buffer of its own size, which is cheap only while it is small.
             for (int at = 0; at < length; at += READ_BYTES) {
@@ -63,7 +62,6 @@ public record TextFile(String label, Path path, long start, long size, Charset s
                 }
             }
         }
-        return bytes;
     }
 
     /** For one thread. */
