@@ -1,6 +1,6 @@
 package dev.pystep.io.json;
 
-import dev.pystep.internal.types.Fields;
+import dev.pystep.spi.types.Fields;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Names;

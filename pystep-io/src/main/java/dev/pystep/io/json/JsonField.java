@@ -1,7 +1,7 @@
 package dev.pystep.io.json;
 
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.text.CellType;
 import java.util.List;
 import org.apache.arrow.vector.types.pojo.Field;

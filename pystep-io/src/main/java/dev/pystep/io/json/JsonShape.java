@@ -1,7 +1,7 @@
 package dev.pystep.io.json;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.types.Fields;
+import dev.pystep.spi.types.Fields;
 import dev.pystep.io.Names;
 import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.NumberShape;

@@ -1,7 +1,7 @@
 package dev.pystep.io.json;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.types.Kind;
+import dev.pystep.spi.types.Kind;
 import dev.pystep.io.text.ByteBuilder;
 import dev.pystep.io.text.ValueWriter;
 

@@ -2,10 +2,10 @@ package dev.pystep.io.json;
 
 import com.fasterxml.jackson.core.io.NumberInput;
 import dev.pystep.FieldTypes;
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.columns.VectorReader;
-import dev.pystep.internal.types.Kind;
-import dev.pystep.internal.types.ValueType;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.columns.VectorReader;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.ColumnBuilder;
 import dev.pystep.io.text.NumberShape;

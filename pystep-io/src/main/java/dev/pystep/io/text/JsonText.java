@@ -4,8 +4,8 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
-import dev.pystep.internal.types.Fields;
-import dev.pystep.internal.worker.Json;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.util.Json;
 import java.nio.charset.StandardCharsets;
 
 /** JSON within text of any format. */

@@ -1,9 +1,9 @@
 package dev.pystep.io.text;
 
-import dev.pystep.internal.columns.Parts;
-import dev.pystep.internal.columns.VectorReader;
-import dev.pystep.internal.types.ValueType;
-import dev.pystep.spi.Lineage;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.columns.VectorReader;
+import dev.pystep.spi.types.ValueType;
+import dev.pystep.spi.types.Lineage;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
