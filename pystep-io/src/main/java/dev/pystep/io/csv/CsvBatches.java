@@ -1,11 +1,11 @@
 package dev.pystep.io.csv;
 
-import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.Batches;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.ColumnBuilder;
 import dev.pystep.io.text.RecordLineage;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;

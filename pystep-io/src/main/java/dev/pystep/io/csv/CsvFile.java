@@ -1,11 +1,11 @@
 package dev.pystep.io.csv;
 
-import dev.pystep.spi.types.Fields;
 import dev.pystep.io.FormatOptions;
 import dev.pystep.io.Place;
 import dev.pystep.io.text.RecordLineage;
 import dev.pystep.io.text.TextFile;
 import dev.pystep.io.text.Texts;
+import dev.pystep.spi.types.Fields;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -188,16 +188,16 @@ public final class Duck implements AutoCloseable {
         }
     }
 
-    public static String literal(Object text) {
+    static String literal(Object text) {
         return "'" + text.toString().replace("'", "''") + "'";
     }
 
-    public static String identifier(String name) {
+    static String identifier(String name) {
         return '"' + name.replace("\"", "\"\"") + '"';
     }
 
     /** A path for a reader function, which would otherwise take it as a pattern. */
-    public static String exactPath(Path file) {
+    static String exactPath(Path file) {
         return literal(file.toAbsolutePath().toString().replaceAll("[\\[*?]", "[$0]"));
     }
 

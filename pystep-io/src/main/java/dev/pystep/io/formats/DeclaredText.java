@@ -2,8 +2,6 @@ package dev.pystep.io.formats;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.spi.columns.Vectors;
-import dev.pystep.spi.util.Json;
 import dev.pystep.io.Batches;
 import dev.pystep.io.Format;
 import dev.pystep.io.FormatOptions;
@@ -15,6 +13,8 @@ import dev.pystep.io.duckdb.Duck;
 import dev.pystep.io.json.JsonCheck;
 import dev.pystep.io.storage.InputFile;
 import dev.pystep.io.text.MalformedLines;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.util.Json;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

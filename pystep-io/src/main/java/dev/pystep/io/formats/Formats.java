@@ -1,6 +1,5 @@
 package dev.pystep.io.formats;
 
-import dev.pystep.io.parquet.ParquetCheck;
 import dev.pystep.io.FieldLimits;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;
@@ -20,6 +19,7 @@ import dev.pystep.io.duckdb.Duck;
 import dev.pystep.io.json.JsonCheck;
 import dev.pystep.io.json.JsonSink;
 import dev.pystep.io.json.JsonSource;
+import dev.pystep.io.parquet.ParquetCheck;
 import dev.pystep.io.parquet.ParquetSink;
 import dev.pystep.io.parquet.ParquetSource;
 import dev.pystep.io.sheet.SheetInput;

@@ -1,13 +1,13 @@
 package dev.pystep.io.json;
 
-import dev.pystep.spi.columns.Parts;
-import dev.pystep.spi.columns.VectorReader;
-import dev.pystep.spi.columns.Vectors;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.Batches;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Projection;
 import dev.pystep.io.text.RecordLineage;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.columns.VectorReader;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.ValueType;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;

@@ -1,6 +1,5 @@
 package dev.pystep.io.json;
 
-import dev.pystep.spi.types.Fields;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Names;
@@ -13,6 +12,7 @@ import dev.pystep.io.json.SplitCheck.Framing;
 import dev.pystep.io.storage.InputFile;
 import dev.pystep.io.text.MalformedLines;
 import dev.pystep.io.text.TextFile;
+import dev.pystep.spi.types.Fields;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;

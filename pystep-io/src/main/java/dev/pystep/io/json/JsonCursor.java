@@ -1,7 +1,7 @@
 package dev.pystep.io.json;
 
-import dev.pystep.spi.util.Json;
 import dev.pystep.io.text.ByteBuilder;
+import dev.pystep.spi.util.Json;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;

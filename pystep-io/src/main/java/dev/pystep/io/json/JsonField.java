@@ -1,8 +1,8 @@
 package dev.pystep.io.json;
 
+import dev.pystep.io.text.CellType;
 import dev.pystep.spi.types.Kind;
 import dev.pystep.spi.types.ValueType;
-import dev.pystep.io.text.CellType;
 import java.util.List;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;

@@ -1,10 +1,10 @@
 package dev.pystep.io.json;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.spi.types.Fields;
 import dev.pystep.io.Names;
 import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.NumberShape;
+import dev.pystep.spi.types.Fields;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;

@@ -1,12 +1,12 @@
 package dev.pystep.io.json;
 
-import dev.pystep.spi.types.Fields;
-import dev.pystep.spi.types.Kind;
 import dev.pystep.io.FormatOptions;
 import dev.pystep.io.text.ByteBuilder;
 import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.NumberShape;
 import dev.pystep.io.text.Texts;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.Kind;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -58,7 +58,7 @@ final class RecordCheck {
     }
 
     private int addKey(JsonShape object) {
-        requireValid(cursor.text, cursor.textFrom, cursor.textTo);
+        requireValid(texts.isValid(ByteBuffer.wrap(cursor.text, cursor.textFrom, cursor.textTo - cursor.textFrom)));
         int key = object.keys.add(cursor, spare);
         if (key == object.lastSeen.length) {
             object.lastSeen = Arrays.copyOf(object.lastSeen, 2 * key + 2);
@@ -104,9 +104,7 @@ final class RecordCheck {
     private void checkString() {
         int from = cursor.at;
         cursor.passString();
-        if (!cursor.isAscii) {
-            requireValid(cursor.bytes, from, cursor.at);
-        }
+        requireValid(cursor.isAscii || texts.isValidPadded(cursor.bytes, from, cursor.at));
         if (cursor.at - from > Texts.MAX_VALUE_BYTES) {
             // Without its quotes and escapes it may still fit.
             cursor.at = from;
@@ -117,8 +115,8 @@ final class RecordCheck {
         }
     }
 
-    private void requireValid(byte[] text, int from, int to) {
-        if (!texts.isValid(ByteBuffer.wrap(text, from, to - from))) {
+    private static void requireValid(boolean isValid) {
+        if (!isValid) {
             throw new MalformedJson("a text " + Texts.NOT_VALID);
         }
     }

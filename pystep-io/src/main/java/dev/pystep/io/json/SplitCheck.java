@@ -1,6 +1,7 @@
 package dev.pystep.io.json;
 
 import dev.pystep.io.FormatOptions;
+import dev.pystep.io.Utf8;
 import dev.pystep.io.text.TextFile;
 import dev.pystep.io.text.Texts;
 import java.io.IOException;
@@ -236,7 +237,7 @@ final class SplitCheck {
     /** After the character at the cursor. */
     private int endOfLetter() {
         int to = Math.min(cursor.at + 1, limit);
-        while (to < limit && (cursor.bytes[to] & 0xC0) == 0x80) {
+        while (to < limit && Utf8.isContinuation(cursor.bytes[to])) {
             to++;
         }
         return to;

@@ -1,9 +1,9 @@
 package dev.pystep.io.json;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.spi.types.Kind;
 import dev.pystep.io.text.ByteBuilder;
 import dev.pystep.io.text.ValueWriter;
+import dev.pystep.spi.types.Kind;
 
 /** Writes values that a script may have changed, and keeps the input's text for each part that it has not. For one batch. */
 interface ValueCopier {

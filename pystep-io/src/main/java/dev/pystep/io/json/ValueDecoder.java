@@ -2,14 +2,14 @@ package dev.pystep.io.json;
 
 import com.fasterxml.jackson.core.io.NumberInput;
 import dev.pystep.FieldTypes;
-import dev.pystep.spi.columns.Parts;
-import dev.pystep.spi.columns.VectorReader;
-import dev.pystep.spi.types.Kind;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.ColumnBuilder;
 import dev.pystep.io.text.NumberShape;
 import dev.pystep.io.text.ValueWriter;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.columns.VectorReader;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;

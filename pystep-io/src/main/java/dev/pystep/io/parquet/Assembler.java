@@ -130,7 +130,7 @@ final class Assembler {
         Layout layout = Layout.of(type);
         if (layout.form() == Layout.Form.BYTES) {
             if (type instanceof ArrowType.Utf8) {
-                Utf8.check(values, count);
+                TextCheck.check(values, count);
             }
             buffers.add(copy(nulls == 0 ? values.offsets : spreadOffsets(values.offsets, slots), slots + 1, allocator));
             buffers.add(copy(values.data, values.offsets[count], allocator));

@@ -1,5 +1,6 @@
 package dev.pystep.io.parquet;
 
+import dev.pystep.io.Utf8;
 import java.math.BigInteger;
 import java.util.Arrays;
 import org.apache.arrow.vector.types.pojo.ArrowType;

@@ -1,13 +1,13 @@
 package dev.pystep.io.text;
 
+import dev.pystep.io.Source;
+import dev.pystep.io.Sources;
+import dev.pystep.io.Split;
 import dev.pystep.spi.columns.ObjectWriter;
 import dev.pystep.spi.columns.Parts;
 import dev.pystep.spi.columns.VectorReader;
 import dev.pystep.spi.columns.Vectors;
 import dev.pystep.spi.types.Layout;
-import dev.pystep.io.Source;
-import dev.pystep.io.Sources;
-import dev.pystep.io.Split;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;

@@ -2,8 +2,8 @@ package dev.pystep.io.text;
 
 import dev.pystep.spi.columns.Parts;
 import dev.pystep.spi.columns.VectorReader;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.spi.types.Lineage;
+import dev.pystep.spi.types.ValueType;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;

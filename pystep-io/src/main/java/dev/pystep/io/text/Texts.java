@@ -1,5 +1,6 @@
 package dev.pystep.io.text;
 
+import dev.pystep.io.Utf8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -78,6 +79,11 @@ public final class Texts {
             throw new IOException("save it as UTF-8");
         }
         return new String(all, StandardCharsets.UTF_8);
+    }
+
+    /** A faster check, for text that at least eight more bytes follow. */
+    public boolean isValidPadded(byte[] bytes, int from, int to) {
+        return recoded ? isValid(ByteBuffer.wrap(bytes, from, to - from)) : Utf8.isValid(bytes, from, to);
     }
 
     public boolean isValid(ByteBuffer bytes) {

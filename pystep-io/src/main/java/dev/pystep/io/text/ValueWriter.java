@@ -1,11 +1,11 @@
 package dev.pystep.io.text;
 
+import dev.pystep.io.DateFormat;
 import dev.pystep.spi.columns.Parts;
 import dev.pystep.spi.columns.Vectors;
 import dev.pystep.spi.types.Kind;
 import dev.pystep.spi.types.Layout;
 import dev.pystep.spi.types.ValueType;
-import dev.pystep.io.DateFormat;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
