@@ -1,15 +1,12 @@
 package dev.pystep.io.csv;
 
-import dev.pystep.spi.columns.Parts;
-import dev.pystep.spi.columns.VectorReader;
-import dev.pystep.spi.columns.Vectors;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.Batches;
+import dev.pystep.io.IoErrors;
 import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.ColumnBuilder;
+import dev.pystep.io.text.RecordLineage;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import org.apache.arrow.memory.BufferAllocator;
@@ -68,17 +65,13 @@ final class CsvBatches implements Batches {
                 }
             }
         } catch (IllegalArgumentException e) {
-            throw changed(e);
+            throw IoErrors.changed(e);
         }
         read += count;
         if (read > stretch.rows() || (count == 0 && read < stretch.rows())) {
-            throw changed(null);
+            throw IoErrors.changed(null);
         }
         return count == 0 ? null : build(count);
-    }
-
-    private static IOException changed(@Nullable Exception cause) {
-        return new IOException("it has changed since the run began", cause);
     }
 
     private void add(CsvRecords record, boolean isBlank) {
@@ -105,12 +98,7 @@ final class CsvBatches implements Batches {
             if (i < builders.length) {
                 builders[i].moveTo(target);
             } else if (i == builders.length) {
-                int[] ids = new int[count];
-                Arrays.fill(ids, stretch.file().id());
-                ByteBuffer values = Parts.allocate(Integer.BYTES * count);
-                values.asIntBuffer().put(ids);
-                VectorReader.read(
-                        List.of(Parts.EMPTY, values).iterator(), ValueType.of(target.getField()), count, count, target);
+                RecordLineage.fillIds(stretch.file().id(), count, target);
             } else {
                 Objects.requireNonNull(records).moveTo(target);
             }

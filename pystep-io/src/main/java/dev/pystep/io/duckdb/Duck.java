@@ -2,10 +2,7 @@ package dev.pystep.io.duckdb;
 
 import dev.pystep.PystepException;
 import dev.pystep.io.IoErrors;
-import dev.pystep.io.RowStream;
 import dev.pystep.io.Scratch;
-import dev.pystep.io.Source;
-import dev.pystep.io.arrow.RowFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -141,12 +138,6 @@ public final class Duck implements AutoCloseable {
         }
     }
 
-    public Source kept(String label, String query) throws IOException {
-        try (RowStream rows = new Query(label, query, List.of()).stream(this)) {
-            return RowFile.of(rows, label, scratch.newFile());
-        }
-    }
-
     /** The caller closes it. */
     DuckDBConnection connect() throws SQLException {
         return database().duplicate();
@@ -197,16 +188,16 @@ public final class Duck implements AutoCloseable {
         }
     }
 
-    public static String literal(Object text) {
+    static String literal(Object text) {
         return "'" + text.toString().replace("'", "''") + "'";
     }
 
-    public static String identifier(String name) {
+    static String identifier(String name) {
         return '"' + name.replace("\"", "\"\"") + '"';
     }
 
     /** A path for a reader function, which would otherwise take it as a pattern. */
-    public static String exactPath(Path file) {
+    static String exactPath(Path file) {
         return literal(file.toAbsolutePath().toString().replaceAll("[\\[*?]", "[$0]"));
     }
 

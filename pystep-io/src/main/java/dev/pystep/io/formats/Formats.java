@@ -1,6 +1,5 @@
 package dev.pystep.io.formats;
 
-import dev.pystep.io.parquet.ParquetCheck;
 import dev.pystep.io.FieldLimits;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;
@@ -17,8 +16,10 @@ import dev.pystep.io.csv.CsvCheck;
 import dev.pystep.io.csv.CsvSink;
 import dev.pystep.io.csv.CsvSource;
 import dev.pystep.io.duckdb.Duck;
-import dev.pystep.io.json.JsonInput;
+import dev.pystep.io.json.JsonCheck;
 import dev.pystep.io.json.JsonSink;
+import dev.pystep.io.json.JsonSource;
+import dev.pystep.io.parquet.ParquetCheck;
 import dev.pystep.io.parquet.ParquetSink;
 import dev.pystep.io.parquet.ParquetSource;
 import dev.pystep.io.sheet.SheetInput;
@@ -38,6 +39,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 
 /** The source and the sink of each format of file. */
@@ -51,7 +53,7 @@ public final class Formats {
             List<InputFile> files = InputFile.of(place, standardInput, scratch);
             return switch (place.format()) {
                 case CSV, TSV, XLSX -> openCells(place, files, malformed, scratch);
-                case JSON, JSONL -> JsonInput.open(place, files, malformed, duck);
+                case JSON, JSONL -> openJson(place, files, malformed, scratch);
                 case PARQUET -> openParquet(place, files);
                 case ARROW -> openArrow(files, scratch);
                 case TABLE -> throw new IllegalArgumentException("A table is no file");
@@ -82,6 +84,14 @@ public final class Formats {
             }
         }
         return check.source();
+    }
+
+    private static Source openJson(Place place, List<InputFile> files, MalformedLines malformed, Scratch scratch) {
+        Source source = JsonCheck.open(place, files, malformed, scratch);
+        List<String> names =
+                source.schema().getFields().stream().map(Field::getName).toList();
+        place.options().requireKnown(place.label(), names);
+        return source;
     }
 
     private static Source openParquet(Place place, List<InputFile> files) {
@@ -120,6 +130,9 @@ public final class Formats {
         }
         if (input instanceof CsvSource csv && output.format().isDelimited()) {
             return Optional.of(CsvSink.copyable(csv, output, asCsv(like)));
+        }
+        if (input instanceof JsonSource json && output.format().isJson()) {
+            return Optional.of(JsonSink.copyable(json));
         }
         if (input instanceof ParquetSource parquet && output.format() == Format.PARQUET) {
             return Optional.of(ParquetSink.copyable(parquet));

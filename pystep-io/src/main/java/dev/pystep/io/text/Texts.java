@@ -1,5 +1,6 @@
 package dev.pystep.io.text;
 
+import dev.pystep.io.Utf8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
@@ -80,6 +81,11 @@ public final class Texts {
         return new String(all, StandardCharsets.UTF_8);
     }
 
+    /** A faster check, for text that at least eight more bytes follow. */
+    public boolean isValidPadded(byte[] bytes, int from, int to) {
+        return recoded ? isValid(ByteBuffer.wrap(bytes, from, to - from)) : Utf8.isValid(bytes, from, to);
+    }
+
     public boolean isValid(ByteBuffer bytes) {
         CoderResult result;
         utf8.reset();
@@ -91,28 +97,6 @@ public final class Texts {
             }
         } while (result.isOverflow());
         return !result.isError() && !marked;
-    }
-
-    /** Reads a stream whose lines may be of any length. */
-    public void requireValid(InputStream text) throws IOException {
-        ByteBuffer bytes = ByteBuffer.allocate(scratch.capacity());
-        long line = 1;
-        utf8.reset();
-        for (boolean ended = false; !ended; bytes.compact()) {
-            int read = text.readNBytes(bytes.array(), bytes.position(), bytes.remaining());
-            ended = read < bytes.remaining();
-            boolean wrong = utf8.decode(bytes.position(bytes.position() + read).flip(), scratch.clear(), ended)
-                    .isError();
-            int at = 0;
-            for (char[] chars = scratch.array();
-                    at < scratch.position() && !(recoded && chars[at] == INVALID.charAt(0));
-                    at++) {
-                line += chars[at] == '\n' ? 1 : 0;
-            }
-            if (wrong || at < scratch.position()) {
-                throw new IOException("line " + line + " " + NOT_VALID);
-            }
-        }
     }
 
     /** With each byte that is not valid written as \\xNN. */

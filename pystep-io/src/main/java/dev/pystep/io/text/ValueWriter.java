@@ -1,12 +1,11 @@
 package dev.pystep.io.text;
 
+import dev.pystep.io.DateFormat;
 import dev.pystep.spi.columns.Parts;
 import dev.pystep.spi.columns.Vectors;
 import dev.pystep.spi.types.Kind;
 import dev.pystep.spi.types.Layout;
 import dev.pystep.spi.types.ValueType;
-import dev.pystep.spi.util.Json;
-import dev.pystep.io.DateFormat;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -53,7 +52,7 @@ public final class ValueWriter {
         text = buffers.size() < 3 || rows == 0 ? new byte[0] : bytesOf(buffers.get(2), offset(rows));
         children = vector.getChildrenFromFields().stream().map(ValueWriter::new).toList();
         keys = children.stream()
-                .map(child -> (Json.text(child.vector.getName()) + ":").getBytes(StandardCharsets.UTF_8))
+                .map(child -> JsonText.key(child.vector.getName()))
                 .toList();
     }
 
@@ -73,6 +72,11 @@ public final class ValueWriter {
 
     public ValueType type() {
         return type;
+    }
+
+    /** Of a struct's members, or of a list's items. */
+    public List<ValueWriter> children() {
+        return children;
     }
 
     public boolean isNull(int row) {
