@@ -271,6 +271,9 @@ def test_a_table_of_h2_is_replaced_in_its_schema(login, write):
     write({"N": [7]}, {**login, "table": "B.T", "if_exists": "replace"}, status=1)
     assert h2_sql(login, tables) == ["B.T", "B.V"]
     assert h2_sql(login, "select n from b.v") == ["1"]
+    refused = write({"N": [7]}, {**login, "table": "B.V", "if_exists": "replace"}, status=1)
+    assert "it is a view" in refused
+    assert h2_sql(login, tables) == ["B.T", "B.V"]
 
 
 def test_a_table_on_the_search_path_is_replaced_in_its_schema(pg, write):

@@ -461,3 +461,17 @@ def test_letter_that_the_encoding_lacks_fails_the_run(pipeline):
     step = {"script": SAME, "output": {"path": "out.csv", "encoding": "latin1"}}
     assert "has no '😀'" in pipeline(step, inputs={"a": "in.csv"}, status=1).stderr
     assert Path("out.csv").read_text() == "old"
+
+
+def test_arrow_keeps_the_metadata_that_is_still_true(pipeline):
+    kept = pa.field("kept", pa.int64(), nullable=False, metadata={"unit": "m"})
+    changed = pa.field("changed", pa.int64(), metadata={"unit": "m"})
+    schema = pa.schema([kept, changed], metadata={"owner": "sales"})
+    pyarrow.feather.write_feather(pa.table({"kept": [1], "changed": [2]}, schema), "in.arrow")
+    script = "def process(row): return row['changed'] * 100"
+    step = {"mode": "cell", "column": "changed", "script": script, "output": "out.arrow"}
+    pipeline(step, inputs={"rows": "in.arrow"})
+    written = pyarrow.feather.read_table("out.arrow").schema
+    assert written.field("kept").equals(kept, check_metadata=True)
+    assert not written.field("changed").metadata
+    assert written.metadata == {b"owner": b"sales"}

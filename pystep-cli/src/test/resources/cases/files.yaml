@@ -17,6 +17,7 @@ a German spreadsheet's file:
   says: [skipped 2 lines at the top, skipped 1 blank line]
 
 a title with a comma is set off by a blank row: {csv: "Orders, May\n\na,b,c\n1,2,3\n", out: "a,b,c\n1,2,3\n"}
+a title above a malformed line: {csv: "title\n\na,b\n1,2\n3\n5,6\n5,6\n", exit: 1, says: [line 5 has 1 cell where line 3 has 2]}
 a title of one cell: {csv: "Orders\nid;name\n1;Ann\n", out: "id,name\n1,Ann\n"}
 one column whose values hold a delimiter: {csv: &tags "tags\nred;blue\nx;y\n", out: *tags}
 a title above nothing but text: {csv: "Staff\nname,city\nAnn,Rome\n", out: "name,city\nAnn,Rome\n"}

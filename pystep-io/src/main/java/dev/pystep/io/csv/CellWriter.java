@@ -39,8 +39,9 @@ final class CellWriter {
     }
 
     private void put(byte[] mark) {
-        for (byte each : mark) {
-            out.put(each);
+        out.put(mark[0]);
+        if (mark.length > 1) {
+            out.put(mark, 1, mark.length);
         }
     }
 
@@ -87,14 +88,8 @@ final class CellWriter {
 
     private void quoteIfNeeded(int start) {
         byte[] bytes = out.array();
-        byte first = delimiter[0];
         int end = out.length();
-        boolean needsQuotes = start == end;
-        for (int at = start; at < end; at++) {
-            byte next = bytes[at];
-            needsQuotes |= next == first | next == QUOTE | next == '\n' | next == '\r';
-        }
-        if (needsQuotes) {
+        if (start == end || CsvRecords.needsQuotes(bytes, start, end, delimiter[0])) {
             byte[] plain = Arrays.copyOfRange(bytes, start, end);
             out.truncate(start);
             out.put(QUOTE);

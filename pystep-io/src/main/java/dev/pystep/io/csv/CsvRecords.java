@@ -219,7 +219,7 @@ final class CsvRecords {
         for (; place + Long.BYTES <= limit; place += Long.BYTES) {
             long word = (long) WORDS.get(bytes, place);
             seen |= word;
-            long hits = zeros(word ^ pattern) | zeros(word ^ (ONES * '\n')) | zeros(word ^ (ONES * '\r'));
+            long hits = ends(word, pattern);
             if (hits != 0) {
                 return place + Long.numberOfTrailingZeros(hits) / Byte.SIZE;
             }
@@ -228,6 +228,30 @@ final class CsvRecords {
             seen |= bytes[place];
         }
         return place;
+    }
+
+    /** Whether a cell with this text needs quotes: it has this first byte of the delimiter, a quote or a line's end. */
+    static boolean needsQuotes(byte[] text, int from, int to, byte delimiter) {
+        long pattern = ONES * (delimiter & 0xFF);
+        int place = from;
+        for (; place < to && place + Long.BYTES <= text.length; place += Long.BYTES) {
+            long word = (long) WORDS.get(text, place);
+            long hits = ends(word, pattern) | zeros(word ^ (ONES * '"'));
+            if (hits != 0) {
+                return place + Long.numberOfTrailingZeros(hits) / Byte.SIZE < to;
+            }
+        }
+        for (; place < to; place++) {
+            if (text[place] == delimiter || text[place] == '"' || text[place] == '\n' || text[place] == '\r') {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Has the top bit of the first byte that is the pattern's or ends a line. */
+    private static long ends(long word, long pattern) {
+        return zeros(word ^ pattern) | zeros(word ^ (ONES * '\n')) | zeros(word ^ (ONES * '\r'));
     }
 
     private static long zeros(long word) {

@@ -79,7 +79,7 @@ final class SplitCheck {
     }
 
     private @Nullable String problem(CsvRecords record) {
-        if (!record.isAscii() && !texts.isValid(record.written())) {
+        if (!record.isAscii() && !texts.isValid(record.buffer(), record.start(), record.end())) {
             return Texts.NOT_VALID;
         }
         if (record.problem() != null) {

@@ -104,7 +104,7 @@ final class RecordCheck {
     private void checkString() {
         int from = cursor.at;
         cursor.passString();
-        requireValid(cursor.isAscii || texts.isValidPadded(cursor.bytes, from, cursor.at));
+        requireValid(cursor.isAscii || texts.isValid(cursor.bytes, from, cursor.at));
         if (cursor.at - from > Texts.MAX_VALUE_BYTES) {
             // Without its quotes and escapes it may still fit.
             cursor.at = from;

@@ -1,10 +1,16 @@
 package dev.pystep.io.text;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /** UTF-8 text in the making. */
 public final class ByteBuilder {
+    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long EIGHT_DIGITS = 100_000_000;
+
     private byte[] bytes = new byte[1 << 12];
     private int length;
 
@@ -24,8 +30,12 @@ public final class ByteBuilder {
 
     private void reserve(int more) {
         if (more > bytes.length - length) {
-            bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(length, more), bytes.length + (bytes.length >> 1)));
+            grow(more);
         }
+    }
+
+    private void grow(int more) {
+        bytes = Arrays.copyOf(bytes, Math.max(Math.addExact(length, more), bytes.length + (bytes.length >> 1)));
     }
 
     public ByteBuilder put(int ascii) {
@@ -61,19 +71,20 @@ public final class ByteBuilder {
 
     /** A number that is not negative, with zeros before it up to this width. */
     public ByteBuilder putDigits(long number, int width) {
-        int digits = 1;
-        for (long limit = 10; digits < 19 && number >= limit; limit *= 10) {
-            digits++;
+        if (number >= EIGHT_DIGITS || width > Long.BYTES) {
+            return putDigits(number / EIGHT_DIGITS, Math.max(1, width - Long.BYTES))
+                    .putDigits(number % EIGHT_DIGITS, Long.BYTES);
         }
-        digits = Math.max(digits, width);
-        reserve(digits);
-        long rest = number;
-        for (int at = length + digits - 1; at >= length; at--) {
-            long tens = rest / 10;
-            bytes[at] = (byte) ('0' + rest - 10 * tens);
-            rest = tens;
-        }
-        length += digits;
+        // Each step halves all groups of digits at once, dividing by a multiplication, until every byte holds one digit.
+        long fours = number / 10_000 | (number % 10_000) << 32;
+        long hundreds = (fours * 10_486 >>> 20) & 0x7F_0000_007FL;
+        long twos = hundreds | (fours - 100 * hundreds) << 16;
+        long tens = (twos * 103 >>> 10) & 0x000F_000F_000F_000FL;
+        long digits = tens | (twos - 10 * tens) << 8;
+        int zeros = Math.min(Long.numberOfTrailingZeros(digits) / Byte.SIZE, Long.BYTES - width);
+        reserve(Long.BYTES);
+        WORDS.set(bytes, length, (digits | 0x3030_3030_3030_3030L) >>> (zeros * Byte.SIZE));
+        length += Long.BYTES - zeros;
         return this;
     }
 

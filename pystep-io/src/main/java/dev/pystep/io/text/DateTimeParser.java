@@ -169,19 +169,27 @@ final class DateTimeParser {
     }
 
     private int twoDigits() {
-        int start = at;
-        int value = number(2);
-        return at == start + 2 ? value : -1;
+        if (at + 1 >= end || !isDigit(bytes[at]) || !isDigit(bytes[at + 1])) {
+            return -1;
+        }
+        at += 2;
+        return 10 * (bytes[at - 2] - '0') + bytes[at - 1] - '0';
     }
 
     /** Of at most so many digits; -1 if there is none. */
     private int number(int most) {
         int start = at;
+        int place = start;
         int value = 0;
-        while (at < end && at - start < most && bytes[at] >= '0' && bytes[at] <= '9') {
-            value = 10 * value + bytes[at++] - '0';
+        for (int stop = Math.min(end, start + most); place < stop && isDigit(bytes[place]); place++) {
+            value = 10 * value + bytes[place] - '0';
         }
-        return at == start ? -1 : value;
+        at = place;
+        return place == start ? -1 : value;
+    }
+
+    private static boolean isDigit(byte character) {
+        return character >= '0' && character <= '9';
     }
 
     boolean exists(boolean dayFirst) {

@@ -81,9 +81,11 @@ public final class Texts {
         return new String(all, StandardCharsets.UTF_8);
     }
 
-    /** A faster check, for text that at least eight more bytes follow. */
-    public boolean isValidPadded(byte[] bytes, int from, int to) {
-        return recoded ? isValid(ByteBuffer.wrap(bytes, from, to - from)) : Utf8.isValid(bytes, from, to);
+    public boolean isValid(byte[] bytes, int from, int to) {
+        // The faster check reads whole words, and so a little past the end.
+        return recoded || bytes.length - to < Long.BYTES
+                ? isValid(ByteBuffer.wrap(bytes, from, to - from))
+                : Utf8.isValid(bytes, from, to);
     }
 
     public boolean isValid(ByteBuffer bytes) {
