@@ -221,7 +221,7 @@ HIDDEN = {"f": counter()}
         (lambda row: scaled(row, 3), None),
         (counter(), "keeps `count`"),
         (lambda row: SEEN.append(1), "changes `SEEN`"),
-        (lambda row: note(SEEN, row), "changes `items`"),
+        (lambda row: note(SEEN, row), "changes `SEEN`"),
         (functools.partial(note, []), "changes `items`"),
         (lambda row, seen=[]: seen.append(1), "changes `seen`"),
         (lambda row: HIDDEN["f"](row), "holds a function"),

@@ -143,11 +143,11 @@ def test_a_default_takes_environment_variables(pipeline, monkeypatch):
         "deep": [{"a": "x${SHOP_ODD}"}, 2],
         "header": "Bearer ${SHOP_TOKEN}",
     }
-    script = "print(params, params['header'].split()[1]); n = 1"
+    script = "print(params, params['header'].split()[1], sep='|'); n = 1"
     step = {"mode": "table", "returns": {"n": "int"}, "script": script, "output": "${zone}.csv"}
     said = pipeline(step, params=params, secrets=["header"]).stderr
     shown = {"zone": "1.50", "deep": [{"a": "x${SHOP_ZONE}"}, 2], "header": "***"}
-    assert said.splitlines()[0] == f"{shown} ***"
+    assert said.splitlines()[0] == f"{shown}|***"
     assert Path("1.50.csv").exists()
 
 

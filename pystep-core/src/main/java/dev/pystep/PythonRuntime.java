@@ -1,12 +1,12 @@
 package dev.pystep;
 
-import dev.pystep.spi.columns.Dictionaries;
-import dev.pystep.spi.columns.Vectors;
 import dev.pystep.internal.engine.Engine;
 import dev.pystep.internal.engine.SingleRows;
 import dev.pystep.internal.engine.StepWorkers;
 import dev.pystep.internal.worker.Workers;
 import dev.pystep.spi.FieldUse;
+import dev.pystep.spi.columns.Dictionaries;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;

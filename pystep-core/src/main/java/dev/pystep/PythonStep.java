@@ -1,12 +1,12 @@
 package dev.pystep;
 
-import dev.pystep.spi.util.Spelling;
 import dev.pystep.internal.engine.ErrorPolicy;
 import dev.pystep.internal.engine.StepSpec;
-import dev.pystep.spi.types.TypeParser;
-import dev.pystep.spi.util.Json;
 import dev.pystep.spi.Option;
 import dev.pystep.spi.StepOptions;
+import dev.pystep.spi.types.TypeParser;
+import dev.pystep.spi.util.Json;
+import dev.pystep.spi.util.Spelling;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.DateTimeException;

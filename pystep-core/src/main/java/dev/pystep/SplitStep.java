@@ -1,8 +1,8 @@
 package dev.pystep;
 
 import dev.pystep.internal.engine.ErrorCount;
-import dev.pystep.spi.ErrorFields;
 import dev.pystep.internal.engine.StepSpec;
+import dev.pystep.spi.ErrorFields;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.ByteBuffer;

@@ -2,12 +2,12 @@ package dev.pystep;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.pystep.spi.columns.JavaValues;
-import dev.pystep.spi.columns.Vectors;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.spi.FieldUse;
 import dev.pystep.spi.HeldRows;
+import dev.pystep.spi.columns.JavaValues;
+import dev.pystep.spi.columns.Vectors;
 import dev.pystep.spi.types.Lineage;
+import dev.pystep.spi.types.ValueType;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

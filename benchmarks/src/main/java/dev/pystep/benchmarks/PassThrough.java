@@ -1,6 +1,5 @@
 package dev.pystep.benchmarks;
 
-import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.Format;
 import dev.pystep.io.Place;
 import dev.pystep.io.RowStream;
@@ -8,6 +7,7 @@ import dev.pystep.io.Scratch;
 import dev.pystep.io.Sources;
 import dev.pystep.io.duckdb.Duck;
 import dev.pystep.io.formats.Formats;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.apache.arrow.memory.BufferAllocator;

@@ -1,7 +1,7 @@
 package dev.pystep.benchmarks;
 
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
@@ -14,7 +14,8 @@ import org.junit.jupiter.api.Test;
 
 /** Holds the layout of all modules. It is in this module because Maven builds it last. */
 class ArchitectureTest {
-    private static final List<String> MODULES = List.of("core", "io", "pipeline", "spark", "server", "import", "cli", "hop");
+    private static final List<String> MODULES =
+            List.of("core", "io", "pipeline", "spark", "server", "import", "cli", "hop");
     private static final Map<String, String> INTERNALS =
             Map.of("core", "dev.pystep.internal..", "spark", "dev.pystep.spark.internal..");
 
@@ -31,7 +32,8 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage(packages)
-                .check(classesOf(MODULES.stream().filter(name -> !name.equals(owner)).toList())));
+                .check(classesOf(
+                        MODULES.stream().filter(name -> !name.equals(owner)).toList())));
     }
 
     /** The two packages of the public API both declare the types that their internals use and start those internals. */

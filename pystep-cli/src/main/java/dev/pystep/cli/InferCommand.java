@@ -1,8 +1,8 @@
 package dev.pystep.cli;
 
-import dev.pystep.spi.util.Json;
 import dev.pystep.pipeline.Declaration;
 import dev.pystep.pipeline.Pipeline;
+import dev.pystep.spi.util.Json;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;

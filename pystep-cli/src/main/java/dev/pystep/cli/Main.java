@@ -1,8 +1,8 @@
 package dev.pystep.cli;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.storage.Descriptors;
+import dev.pystep.spi.util.TempFolder;
 import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;

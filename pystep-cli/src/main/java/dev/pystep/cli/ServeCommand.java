@@ -1,8 +1,8 @@
 package dev.pystep.cli;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.util.TempFolder;
 import dev.pystep.server.Server;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

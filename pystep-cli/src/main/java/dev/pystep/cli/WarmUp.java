@@ -26,7 +26,14 @@ final class WarmUp {
             Main.execute(console, "run", pipeline.toString(), "--report", report);
             Files.writeString(folder.resolve("filter.py"), "def process(row): return row if row['n'] > 1 else None");
             for (String[] files : ROUTES) {
-                Main.execute(console, "run", folder + "/filter.py", "-i", folder + "/" + files[0], "-o", folder + "/" + files[1]);
+                Main.execute(
+                        console,
+                        "run",
+                        folder + "/filter.py",
+                        "-i",
+                        folder + "/" + files[0],
+                        "-o",
+                        folder + "/" + files[1]);
             }
             Main.execute(console, "run", folder + "/step.py", "-i", folder + "/out.parquet", "--adds", "y=string");
         }

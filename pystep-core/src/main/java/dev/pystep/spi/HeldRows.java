@@ -1,9 +1,9 @@
 package dev.pystep.spi;
 
-import dev.pystep.spi.types.Lineage;
 import dev.pystep.PythonStep;
 import dev.pystep.StepRun;
 import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.Lineage;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,8 +1,5 @@
 package dev.pystep.pipeline;
 
-import org.apache.arrow.vector.types.pojo.Field;
-import java.util.List;
-import dev.pystep.spi.types.Lineage;
 import dev.pystep.PystepException;
 import dev.pystep.StepListener;
 import dev.pystep.StepStats;
@@ -10,12 +7,15 @@ import dev.pystep.io.FieldLimits;
 import dev.pystep.io.Place;
 import dev.pystep.io.Source;
 import dev.pystep.io.arrow.RowFile;
+import dev.pystep.spi.types.Lineage;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.Field;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps the failed rows of a run's steps on disk as they come, and writes their outputs at the end. Passes all else on. */
@@ -40,7 +40,9 @@ final class ErrorOutputs implements StepListener, AutoCloseable {
         }
         try {
             if (!kept.containsKey(place)) {
-                List<Field> fields = rows.getSchema().getFields().stream().filter(field -> !Lineage.is(field)).toList();
+                List<Field> fields = rows.getSchema().getFields().stream()
+                        .filter(field -> !Lineage.is(field))
+                        .toList();
                 FieldLimits.check(fields, place.format(), place.label());
                 kept.put(place, new RowFile(folder.resolve("failed-" + kept.size()), rows.getSchema()));
             } else {

@@ -1,8 +1,8 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.util.Spelling;
 import dev.pystep.io.text.Cell;
+import dev.pystep.spi.util.Spelling;
 import java.math.BigInteger;
 import java.util.HashMap;
 import java.util.HashSet;

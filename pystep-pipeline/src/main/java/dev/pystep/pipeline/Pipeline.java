@@ -1,12 +1,12 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.PythonStep;
-import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
 import dev.pystep.io.SortKey;
 import dev.pystep.io.sql.Sql;
 import dev.pystep.io.storage.Urls;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,8 +4,6 @@ import dev.pystep.Mode;
 import dev.pystep.PystepException;
 import dev.pystep.PythonRuntime;
 import dev.pystep.PythonStep;
-import dev.pystep.spi.util.TempFolder;
-import dev.pystep.spi.ErrorFields;
 import dev.pystep.io.Format;
 import dev.pystep.io.Place;
 import dev.pystep.io.RowStream;
@@ -21,6 +19,8 @@ import dev.pystep.io.storage.Staging;
 import dev.pystep.io.storage.Urls;
 import dev.pystep.io.text.MalformedLines;
 import dev.pystep.pipeline.Pipeline.Step;
+import dev.pystep.spi.ErrorFields;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -162,7 +162,9 @@ public final class Run implements AutoCloseable {
                     if (!read.isEmpty()) {
                         Source before = Sources.concatenated(read);
                         viewer.view("before", before, duck.scratch());
-                        hasErrorFields = ErrorFields.clash(ErrorFields.schemaOf(before.schema().getFields())).isPresent();
+                        hasErrorFields = ErrorFields.clash(
+                                        ErrorFields.schemaOf(before.schema().getFields()))
+                                .isPresent();
                     }
                     errorOutputs.divert(last.name(), FAILED);
                     Source after = flow.keptWithSources(hasErrorFields ? last : shown);

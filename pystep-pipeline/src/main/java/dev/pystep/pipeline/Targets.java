@@ -1,12 +1,12 @@
 package dev.pystep.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.util.Spelling;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
 import dev.pystep.io.storage.FileAttributes;
 import dev.pystep.io.storage.Staging;
 import dev.pystep.io.storage.Urls;
+import dev.pystep.spi.util.Spelling;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;

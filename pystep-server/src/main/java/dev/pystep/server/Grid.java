@@ -1,15 +1,15 @@
 package dev.pystep.server;
 
-import dev.pystep.spi.columns.JavaValues;
-import dev.pystep.spi.types.Fields;
-import dev.pystep.spi.types.Kind;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.Source;
 import dev.pystep.io.Sources;
 import dev.pystep.io.text.ValueTexts;
 import dev.pystep.pipeline.Declaration;
 import dev.pystep.pipeline.Secrets;
+import dev.pystep.spi.columns.JavaValues;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HexFormat;

@@ -1,7 +1,7 @@
 package dev.pystep.server;
 
-import dev.pystep.PystepException;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.pystep.PystepException;
 import dev.pystep.StepStats;
 import dev.pystep.pipeline.Figures;
 import dev.pystep.pipeline.InputStats;

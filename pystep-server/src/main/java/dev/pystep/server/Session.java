@@ -1,6 +1,5 @@
 package dev.pystep.server;
 
-import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.Queries;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.Source;
@@ -9,6 +8,7 @@ import dev.pystep.io.Store;
 import dev.pystep.io.jdbc.Database;
 import dev.pystep.io.jdbc.JdbcStore;
 import dev.pystep.pipeline.Secrets;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,8 +1,8 @@
 package dev.pystep.server;
 
-import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.duckdb.Duck;
+import dev.pystep.spi.util.TempFolder;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.memory.RootAllocator;
 

@@ -1,15 +1,15 @@
 package dev.pystep.internal.engine;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.columns.Parts;
 import dev.pystep.internal.compiler.Program;
 import dev.pystep.internal.compiler.Refusal;
 import dev.pystep.internal.compiler.runtime.Input;
 import dev.pystep.internal.compiler.runtime.Kernel;
 import dev.pystep.internal.compiler.runtime.Probe;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.WorkerDied;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.types.ValueType;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

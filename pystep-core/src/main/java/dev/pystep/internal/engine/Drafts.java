@@ -1,7 +1,7 @@
 package dev.pystep.internal.engine;
 
-import dev.pystep.spi.columns.Parts;
 import dev.pystep.internal.worker.Message;
+import dev.pystep.spi.columns.Parts;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;

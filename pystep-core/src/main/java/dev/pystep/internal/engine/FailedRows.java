@@ -1,15 +1,12 @@
 package dev.pystep.internal.engine;
 
-import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.spi.ErrorFields;
 import dev.pystep.StepListener;
+import dev.pystep.spi.ErrorFields;
 import dev.pystep.spi.columns.Runs;
 import dev.pystep.spi.columns.Splice;
 import dev.pystep.spi.columns.VectorReader;
 import dev.pystep.spi.columns.Vectors;
-import dev.pystep.spi.types.Fields;
-import dev.pystep.spi.types.Lineage;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -17,14 +14,12 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Function;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.BigIntVector;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VariableWidthFieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
-import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +38,9 @@ final class FailedRows {
         this.allocator = allocator;
         this.listener = listener;
         schema = ErrorFields.schemaOf(plan.schema().getFields());
-        inputs = schema.getFields().size() - ErrorFields.ADDED.size() - plan.lineage().size();
+        inputs = schema.getFields().size()
+                - ErrorFields.ADDED.size()
+                - plan.lineage().size();
     }
 
     /** Tells the host the fields of the error output. */

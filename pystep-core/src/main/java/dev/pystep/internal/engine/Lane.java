@@ -1,10 +1,10 @@
 package dev.pystep.internal.engine;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.pystep.spi.util.Json;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.Worker;
 import dev.pystep.internal.worker.WorkerDied;
+import dev.pystep.spi.util.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,10 +1,10 @@
 package dev.pystep.internal.engine;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.pystep.internal.worker.Message;
 import dev.pystep.spi.columns.Parts;
 import dev.pystep.spi.columns.Runs;
 import dev.pystep.spi.util.Json;
-import dev.pystep.internal.worker.Message;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Iterator;

@@ -2,13 +2,13 @@ package dev.pystep.internal.engine;
 
 import dev.pystep.PystepException;
 import dev.pystep.RowFunction;
-import dev.pystep.spi.util.Spelling;
+import dev.pystep.internal.worker.Message;
+import dev.pystep.internal.worker.WorkerDied;
 import dev.pystep.spi.columns.ObjectReader;
 import dev.pystep.spi.columns.ObjectWriter;
 import dev.pystep.spi.columns.Parts;
 import dev.pystep.spi.types.ValueType;
-import dev.pystep.internal.worker.Message;
-import dev.pystep.internal.worker.WorkerDied;
+import dev.pystep.spi.util.Spelling;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;

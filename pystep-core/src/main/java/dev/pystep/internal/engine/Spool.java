@@ -5,11 +5,11 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.util.TempFolder;
-import dev.pystep.spi.columns.Parts;
-import dev.pystep.spi.columns.Vectors;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.MessageChannel;
+import dev.pystep.spi.columns.Parts;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedByInterruptException;

@@ -1,8 +1,8 @@
 package dev.pystep.internal.engine;
 
-import dev.pystep.spi.columns.Vectors;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.internal.worker.WorkerDied;
+import dev.pystep.spi.columns.Vectors;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;

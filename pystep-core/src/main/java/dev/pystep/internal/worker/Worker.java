@@ -1,8 +1,8 @@
 package dev.pystep.internal.worker;
 
-import dev.pystep.spi.util.Json;
 import dev.pystep.PystepException;
 import dev.pystep.PystepException.Code;
+import dev.pystep.spi.util.Json;
 import dev.pystep.spi.util.TempFolder;
 import java.io.Closeable;
 import java.io.IOException;

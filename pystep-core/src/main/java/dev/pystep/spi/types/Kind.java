@@ -1,6 +1,5 @@
 package dev.pystep.spi.types;
 
-import java.util.UUID;
 /** The rows of the type table. The worker has a converter for each, under its name in lower case. */
 public enum Kind {
     BOOLEAN,

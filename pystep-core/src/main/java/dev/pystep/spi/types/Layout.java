@@ -1,10 +1,10 @@
 package dev.pystep.spi.types;
 
-import java.util.Date;
+import java.sql.Timestamp;
 import java.time.Duration;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
-import java.sql.Timestamp;
 import org.apache.arrow.vector.TypeLayout;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 

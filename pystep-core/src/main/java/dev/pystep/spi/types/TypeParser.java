@@ -1,8 +1,8 @@
 package dev.pystep.spi.types;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.util.Spelling;
 import dev.pystep.spi.util.Json;
+import dev.pystep.spi.util.Spelling;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;

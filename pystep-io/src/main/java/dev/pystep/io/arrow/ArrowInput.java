@@ -1,14 +1,14 @@
 package dev.pystep.io.arrow;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.columns.Vectors;
-import dev.pystep.spi.types.Fields;
 import dev.pystep.io.Batches;
 import dev.pystep.io.Layouts;
 import dev.pystep.io.Source;
 import dev.pystep.io.Sources;
 import dev.pystep.io.storage.Concatenation;
 import dev.pystep.io.storage.InputFile;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.Fields;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;

@@ -1,26 +1,26 @@
 package dev.pystep.io.arrow;
 
-import org.apache.arrow.vector.types.pojo.Field;
-import org.apache.arrow.vector.types.pojo.FieldType;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import dev.pystep.io.metadata.KeptMetadata;
-import dev.pystep.io.parquet.ArrowFooter;
-import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.Layouts;
 import dev.pystep.io.Rows;
 import dev.pystep.io.Sink;
+import dev.pystep.io.metadata.KeptMetadata;
+import dev.pystep.io.parquet.ArrowFooter;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.apache.arrow.memory.BufferAllocator;
 import org.apache.arrow.vector.VectorSchemaRoot;
 import org.apache.arrow.vector.ipc.ArrowFileWriter;
 import org.apache.arrow.vector.ipc.ArrowStreamWriter;
 import org.apache.arrow.vector.ipc.ArrowWriter;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.arrow.vector.types.pojo.Schema;
 
 /** Writes an Arrow IPC file, or a stream if the output's name ends in ".arrows". */

@@ -1,12 +1,12 @@
 package dev.pystep.io.arrow;
 
+import dev.pystep.io.Batches;
+import dev.pystep.io.Scratch;
+import dev.pystep.io.Source;
 import dev.pystep.spi.columns.JavaValues;
 import dev.pystep.spi.columns.ObjectWriter;
 import dev.pystep.spi.columns.Vectors;
 import dev.pystep.spi.types.ValueType;
-import dev.pystep.io.Batches;
-import dev.pystep.io.Scratch;
-import dev.pystep.io.Source;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package dev.pystep.io.csv;
 
-import dev.pystep.spi.types.Kind;
 import dev.pystep.io.DateFormat;
 import dev.pystep.io.text.ByteBuilder;
 import dev.pystep.io.text.ValueWriter;
+import dev.pystep.spi.types.Kind;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 

@@ -1,7 +1,6 @@
 package dev.pystep.io.csv;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.spi.types.Kind;
 import dev.pystep.io.FormatOptions;
 import dev.pystep.io.Place;
 import dev.pystep.io.Rows;
@@ -10,6 +9,7 @@ import dev.pystep.io.csv.RecordCopier.Keep;
 import dev.pystep.io.text.ByteBuilder;
 import dev.pystep.io.text.TextSink;
 import dev.pystep.io.text.ValueWriter;
+import dev.pystep.spi.types.Kind;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;

@@ -1,18 +1,10 @@
 package dev.pystep.io.duckdb;
 
 import dev.pystep.io.parquet.ArrowFooter;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.channels.Channels;
-import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
-import org.apache.arrow.vector.ipc.ReadChannel;
-import org.apache.arrow.vector.ipc.WriteChannel;
-import org.apache.arrow.vector.ipc.message.MessageSerializer;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
@@ -35,7 +27,9 @@ final class ArrowSchemas {
                         field.getName(),
                         new FieldType(
                                 field.isNullable(),
-                                field.getType() instanceof ArrowType.Duration ? new ArrowType.Int(64, true) : field.getType(),
+                                field.getType() instanceof ArrowType.Duration
+                                        ? new ArrowType.Int(64, true)
+                                        : field.getType(),
                                 null,
                                 field.getMetadata()),
                         withDurationsAsCounts(field.getChildren())))

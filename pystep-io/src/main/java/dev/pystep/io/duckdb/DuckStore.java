@@ -1,10 +1,7 @@
 package dev.pystep.io.duckdb;
 
-import dev.pystep.io.parquet.ArrowFooter;
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.spi.util.TempFolder;
-import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
@@ -14,8 +11,11 @@ import dev.pystep.io.Scratch;
 import dev.pystep.io.Source;
 import dev.pystep.io.Store;
 import dev.pystep.io.arrow.RowFile;
+import dev.pystep.io.parquet.ArrowFooter;
 import dev.pystep.io.sql.SqlDialect;
 import dev.pystep.io.sql.SqlText;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;

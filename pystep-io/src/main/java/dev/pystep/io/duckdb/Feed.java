@@ -1,11 +1,11 @@
 package dev.pystep.io.duckdb;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.FieldLimits;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.RowStream;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;

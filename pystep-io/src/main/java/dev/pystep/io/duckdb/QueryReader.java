@@ -1,7 +1,7 @@
 package dev.pystep.io.duckdb;
 
-import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.IoErrors;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.List;

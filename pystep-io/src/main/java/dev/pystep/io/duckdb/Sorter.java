@@ -1,12 +1,6 @@
 package dev.pystep.io.duckdb;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.util.Spelling;
-import dev.pystep.spi.columns.Runs;
-import dev.pystep.spi.columns.Vectors;
-import dev.pystep.spi.types.Fields;
-import dev.pystep.spi.types.Kind;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.Batches;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Layouts;
@@ -17,6 +11,12 @@ import dev.pystep.io.SortKey;
 import dev.pystep.io.Source;
 import dev.pystep.io.Sources;
 import dev.pystep.io.arrow.RowFile;
+import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
+import dev.pystep.spi.util.Spelling;
 import java.io.IOException;
 import java.nio.LongBuffer;
 import java.sql.SQLException;

@@ -2,14 +2,14 @@ package dev.pystep.io.duckdb;
 
 import dev.pystep.PystepException;
 import dev.pystep.PystepException.Code;
-import dev.pystep.spi.types.Kind;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.RowStream;
 import dev.pystep.io.Source;
 import dev.pystep.io.Sources;
 import dev.pystep.io.parquet.ParquetSource;
 import dev.pystep.io.sql.Sql;
+import dev.pystep.spi.types.Kind;
 import dev.pystep.spi.types.Lineage;
+import dev.pystep.spi.types.ValueType;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.sql.Connection;

@@ -1,11 +1,11 @@
 package dev.pystep.io.jdbc;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.spi.types.Kind;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.NumberShape;
 import dev.pystep.io.text.ValueTexts;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.sql.PreparedStatement;

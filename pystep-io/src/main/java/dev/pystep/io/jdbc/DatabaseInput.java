@@ -1,8 +1,6 @@
 package dev.pystep.io.jdbc;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.spi.types.Fields;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.Source;
@@ -10,6 +8,8 @@ import dev.pystep.io.Sources;
 import dev.pystep.io.arrow.RowBuffer;
 import dev.pystep.io.text.CellType;
 import dev.pystep.io.text.ColumnBuilder;
+import dev.pystep.spi.types.Fields;
+import dev.pystep.spi.types.ValueType;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.ResultSet;

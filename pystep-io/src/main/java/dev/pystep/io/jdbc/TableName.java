@@ -140,7 +140,8 @@ record TableName(List<String> parts, Database.Login login, Connection connection
             while (views.next()) {
                 String holder = Objects.requireNonNullElse(
                         views.getString("TABLE_SCHEM"), Objects.toString(views.getString("TABLE_CAT"), ""));
-                if (folded(views.getString("TABLE_NAME")).equals(folded(table())) && folded(holder).equals(folded(schema()))) {
+                if (folded(views.getString("TABLE_NAME")).equals(folded(table()))
+                        && folded(holder).equals(folded(schema()))) {
                     return true;
                 }
             }

@@ -1,13 +1,13 @@
 package dev.pystep.io.jdbc;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.util.Spelling;
-import dev.pystep.spi.columns.JavaValues;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.FieldLimits;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
 import dev.pystep.io.Store;
+import dev.pystep.spi.columns.JavaValues;
+import dev.pystep.spi.types.ValueType;
+import dev.pystep.spi.util.Spelling;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;

@@ -1,10 +1,10 @@
 package dev.pystep.io.parquet;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.spi.types.Fields;
 import dev.pystep.io.Rows;
 import dev.pystep.io.Source;
 import dev.pystep.io.metadata.KeptMetadata;
+import dev.pystep.spi.types.Fields;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,14 +1,14 @@
 package dev.pystep.io.parquet;
 
-import java.util.Date;
-import java.time.Duration;
-import java.sql.Timestamp;
 import dev.pystep.spi.types.Fields;
 import dev.pystep.spi.types.Kind;
 import dev.pystep.spi.types.Layout;
 import dev.pystep.spi.types.ValueType;
 import java.math.BigInteger;
+import java.sql.Timestamp;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import org.apache.arrow.vector.types.TimeUnit;

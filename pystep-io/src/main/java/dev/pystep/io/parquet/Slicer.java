@@ -1,7 +1,7 @@
 package dev.pystep.io.parquet;
 
-import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.Batches;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;

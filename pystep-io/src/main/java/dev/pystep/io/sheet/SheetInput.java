@@ -2,7 +2,6 @@ package dev.pystep.io.sheet;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.FormatOptions;
 import dev.pystep.io.Scratch;
 import dev.pystep.io.csv.CsvCheck;
@@ -11,6 +10,7 @@ import dev.pystep.io.storage.ZipArchive;
 import dev.pystep.io.text.NumberShape;
 import dev.pystep.io.text.TextFile;
 import dev.pystep.io.text.ValueTexts;
+import dev.pystep.spi.types.ValueType;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

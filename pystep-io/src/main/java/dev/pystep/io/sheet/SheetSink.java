@@ -1,14 +1,14 @@
 package dev.pystep.io.sheet;
 
-import dev.pystep.spi.columns.JavaValues;
-import dev.pystep.spi.types.Kind;
-import dev.pystep.spi.types.ValueType;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
 import dev.pystep.io.Rows;
 import dev.pystep.io.Sink;
 import dev.pystep.io.text.NumberShape;
 import dev.pystep.io.text.ValueTexts;
+import dev.pystep.spi.columns.JavaValues;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.types.ValueType;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -75,7 +75,8 @@ public final class ByteBuilder {
             return putDigits(number / EIGHT_DIGITS, Math.max(1, width - Long.BYTES))
                     .putDigits(number % EIGHT_DIGITS, Long.BYTES);
         }
-        // Each step halves all groups of digits at once, dividing by a multiplication, until every byte holds one digit.
+        // Each step halves all groups of digits at once, dividing by a multiplication, until every byte holds one
+        // digit.
         long fours = number / 10_000 | (number % 10_000) << 32;
         long hundreds = (fours * 10_486 >>> 20) & 0x7F_0000_007FL;
         long twos = hundreds | (fours - 100 * hundreds) << 16;

@@ -2,12 +2,12 @@ package dev.pystep.io.text;
 
 import com.fasterxml.jackson.core.JsonParser;
 import dev.pystep.FieldTypes;
+import dev.pystep.io.DateFormat;
+import dev.pystep.io.FormatOptions;
 import dev.pystep.spi.columns.ObjectWriter;
 import dev.pystep.spi.types.Kind;
 import dev.pystep.spi.types.ValueType;
 import dev.pystep.spi.util.Json;
-import dev.pystep.io.DateFormat;
-import dev.pystep.io.FormatOptions;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;

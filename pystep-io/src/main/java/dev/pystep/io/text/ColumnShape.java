@@ -1,10 +1,10 @@
 package dev.pystep.io.text;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.spi.types.Kind;
-import dev.pystep.spi.util.Json;
 import dev.pystep.io.DateFormat;
 import dev.pystep.io.FormatOptions;
+import dev.pystep.spi.types.Kind;
+import dev.pystep.spi.util.Json;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.pystep.io.text;
 
+import dev.pystep.io.DateFormat;
 import dev.pystep.spi.types.Kind;
 import dev.pystep.spi.types.TypeParser;
-import dev.pystep.io.DateFormat;
 import java.time.ZoneOffset;
 import java.util.Arrays;
 import java.util.List;

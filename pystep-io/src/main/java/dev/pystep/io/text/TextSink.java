@@ -1,12 +1,12 @@
 package dev.pystep.io.text;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.columns.Vectors;
 import dev.pystep.io.FieldLimits;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.OrderedTasks;
 import dev.pystep.io.Rows;
 import dev.pystep.io.Sink;
+import dev.pystep.spi.columns.Vectors;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;

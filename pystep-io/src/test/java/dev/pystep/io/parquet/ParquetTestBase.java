@@ -4,13 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.pystep.FieldTypes;
-import dev.pystep.spi.columns.Vectors;
-import dev.pystep.spi.util.Json;
 import dev.pystep.io.Projection;
 import dev.pystep.io.Rows;
 import dev.pystep.io.Scan;
 import dev.pystep.io.Sink;
 import dev.pystep.io.Source;
+import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.util.Json;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;

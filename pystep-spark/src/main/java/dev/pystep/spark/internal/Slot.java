@@ -1,13 +1,12 @@
 package dev.pystep.spark.internal;
 
-import dev.pystep.pipeline.Run;
 import dev.pystep.PystepException;
 import dev.pystep.PythonRuntime;
 import dev.pystep.SplitStep;
 import dev.pystep.StepListener;
 import dev.pystep.StepRun;
-import dev.pystep.spi.util.TempFolder;
 import dev.pystep.spi.columns.Vectors;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayDeque;

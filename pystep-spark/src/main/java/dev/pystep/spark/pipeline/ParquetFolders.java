@@ -1,14 +1,14 @@
 package dev.pystep.spark.pipeline;
 
-import dev.pystep.io.parquet.ArrowFooter;
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.spi.types.Kind;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
+import dev.pystep.io.parquet.ArrowFooter;
 import dev.pystep.io.parquet.ParquetCheck;
 import dev.pystep.spark.internal.Job;
 import dev.pystep.spark.internal.SparkTypes;
+import dev.pystep.spi.types.Kind;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,7 +1,6 @@
 package dev.pystep.spark.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.Batches;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;
@@ -13,6 +12,7 @@ import dev.pystep.spark.internal.Conversions;
 import dev.pystep.spark.internal.Log;
 import dev.pystep.spark.internal.SparkTypes;
 import dev.pystep.spark.internal.TaskFailure;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;

@@ -1,11 +1,11 @@
 package dev.pystep.spark.pipeline;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.Format;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
 import dev.pystep.io.storage.Staging;
+import dev.pystep.spi.util.TempFolder;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

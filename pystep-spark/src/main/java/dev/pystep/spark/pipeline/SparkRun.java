@@ -2,7 +2,6 @@ package dev.pystep.spark.pipeline;
 
 import dev.pystep.PystepException;
 import dev.pystep.PythonRuntime;
-import dev.pystep.spi.util.TempFolder;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.Place;
 import dev.pystep.io.RowStream;
@@ -19,6 +18,7 @@ import dev.pystep.spark.internal.Log;
 import dev.pystep.spark.internal.Slot;
 import dev.pystep.spark.internal.SparkTypes;
 import dev.pystep.spark.internal.TaskFailure;
+import dev.pystep.spi.util.TempFolder;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -2,11 +2,11 @@ package dev.pystep.spark.pipeline;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.spi.types.Kind;
 import dev.pystep.io.Format;
 import dev.pystep.io.Place;
 import dev.pystep.spark.internal.Job;
 import dev.pystep.spark.internal.SparkTypes;
+import dev.pystep.spi.types.Kind;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.arrow.vector.types.pojo.Field;
