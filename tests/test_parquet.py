@@ -77,7 +77,9 @@ def test_results_for_one_large_row_group_are_joined_from_several(run):
     result = "{**row, 's': 'ab'[row['n'] % 2], 'l': [True] * (row['n'] % 3)}"
     run(f"def process(row): return {result}", *FILES)
     out = pq.read_table("out.parquet", filters=[("n", ">", 299_997)])
-    assert re.fullmatch(r"pystep version \S+ \(build \S+\)", pq.read_metadata("out.parquet").created_by)
+    assert re.fullmatch(
+        r"pystep version \S+ \(build \S+\)", pq.read_metadata("out.parquet").created_by
+    )
     assert out.drop_columns("n").to_pydict() == {
         "m": [299_998, 299_999],
         "s": ["a", "b"],
@@ -174,3 +176,11 @@ def test_joined_files_are_refused(run):
         pq.write_table(pa.table({"n": [value]}), name)
     Path("in.parquet").write_bytes(Path("first").read_bytes() + Path("second").read_bytes())
     assert b"joined into one" in run(EVERY_VALUE, *FILES, status=1).stderr
+
+
+def test_a_query_verifies_checksums(pipeline):
+    options = {"compression": "none", "use_dictionary": False, "write_page_checksum": True}
+    pq.write_table(pa.table({"s": ["a", "middle", "z"]}), "in.parquet", **options)
+    Path("in.parquet").write_bytes(Path("in.parquet").read_bytes().replace(b"middle", b"muddle"))
+    query = {"sql": "select s from data"}
+    assert "checksum" in pipeline(query, inputs={"data": "in.parquet"}, status=1).stderr

@@ -117,3 +117,8 @@ an output that setup assigned is state, though the snippet never reads it:
 
 finish may set the result: {step: {mode: variables, result: r, script: pass, finish: "r = [{'n': 1}]"}, out: "n\n1\n"}
 a misspelt key of a table's result: {step: {mode: table, result: r, returns: {total: int}, script: "r = [{'totl': 1}]"}, exit: 1, says: ["did you mean 'totl'"]}
+
+a snippet that looks through its frame sees every field:
+  csv: "id,p\n1,1.5\n"
+  step: {mode: variables, adds: {q: string}, script: "from inspect import currentframe\nq = str(currentframe().f_globals.get('p'))"}
+  out: "id,p,q\n1,1.5,1.5\n"

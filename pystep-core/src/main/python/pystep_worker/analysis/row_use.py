@@ -10,7 +10,8 @@ from pystep_worker.analysis.module import Definition, Module, bound_name, text_c
 # Ways to a function's variables that do not spell their names.
 _INTROSPECTION = frozenset(
     "locals vars globals dir eval exec breakpoint set_trace inspect _getframe f_locals f_back"
-    " tb_frame gi_frame __code__ __globals__ modules setattr evaluate".split()
+    " f_globals currentframe tb_frame gi_frame __code__ __globals__ modules"
+    " setattr evaluate".split()
 )
 
 

@@ -46,7 +46,7 @@ final class Targets {
     }
 
     private static boolean isSame(Place.Location one, Place.Location other) {
-        return one instanceof Place.Url first && other instanceof Place.Url second
+        return (one instanceof Place.Url first && other instanceof Place.Url second)
                 ? Urls.isSameFile(first.url(), second.url())
                 : one.equals(other);
     }

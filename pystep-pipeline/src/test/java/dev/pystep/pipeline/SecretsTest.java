@@ -16,14 +16,19 @@ class SecretsTest {
     private static final int[] LETTERS =
             "abxu25FZ09 +/=&%'\"\\\té€😀".codePoints().toArray();
 
-    private static final UnaryOperator<String> URL = text -> URLEncoder.encode(text, UTF_8);
-    private static final UnaryOperator<String> JSON = text -> text.chars()
-            .mapToObj(c -> c == '\t'
-                    ? "\\t"
-                    : c > 127
-                            ? String.format(Locale.ROOT, "\\u%04x", c)
-                            : ("\"\\/".indexOf(c) < 0 ? "" : "\\") + (char) c)
-            .collect(Collectors.joining());
+    private static String url(String text) {
+        return URLEncoder.encode(text, UTF_8);
+    }
+
+    private static String json(String text) {
+        return text.chars()
+                .mapToObj(c -> c == '\t'
+                        ? "\\t"
+                        : c > 127
+                                ? String.format(Locale.ROOT, "\\u%04x", c)
+                                : ("\"\\/".indexOf(c) < 0 ? "" : "\\") + (char) c)
+                .collect(Collectors.joining());
+    }
 
     private static Secrets holding(String secret) {
         Secrets secrets = new Secrets();
@@ -36,13 +41,13 @@ class SecretsTest {
         Random random = new Random(14);
         List<UnaryOperator<String>> forms = List.of(
                 text -> text,
-                URL,
-                JSON,
-                text -> URL.apply(text).replace("+", "%20"),
-                text -> URL.apply(URL.apply(text)),
-                text -> JSON.apply(JSON.apply(text)),
-                text -> URL.apply(JSON.apply(text)),
-                text -> URL.apply(Base64.getEncoder().encodeToString(text.getBytes(UTF_8))));
+                SecretsTest::url,
+                SecretsTest::json,
+                text -> url(text).replace("+", "%20"),
+                text -> url(url(text)),
+                text -> json(json(text)),
+                text -> url(json(text)),
+                text -> url(Base64.getEncoder().encodeToString(text.getBytes(UTF_8))));
         for (int round = 0; round < 2_000; round++) {
             int[] letters = random.ints(1 + random.nextInt(20), 0, LETTERS.length)
                     .map(at -> LETTERS[at])

@@ -9,7 +9,6 @@ import dev.pystep.spi.types.Fields;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
 
@@ -64,8 +63,7 @@ record CsvFile(
             skip(lines, options, sheetWidth);
             ByteArrayOutputStream sample = new ByteArrayOutputStream();
             for (int count = 0; sample.size() < CsvHead.SAMPLE_BYTES && count < 1000 && lines.nextLine(); count++) {
-                ByteBuffer line = lines.written();
-                sample.write(line.array(), line.position(), line.remaining());
+                sample.write(lines.buffer(), lines.start(), lines.end() - lines.start());
                 sample.write('\n');
             }
             return sample.toByteArray();

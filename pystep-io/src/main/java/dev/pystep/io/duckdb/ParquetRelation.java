@@ -15,9 +15,9 @@ final class ParquetRelation {
         if (source.files().size() != 1 || source.schema().getFields().isEmpty()) {
             return null;
         }
-        // DuckDB would cut the INT96 timestamps of Hive and Spark down to microseconds.
+        // DuckDB would cut the INT96 timestamps of Hive and Spark down to microseconds, and verifies no checksum.
         boolean inNanoseconds = source.schema().getFields().stream().anyMatch(ParquetRelation::hasNanoseconds);
-        return inNanoseconds
+        return (inNanoseconds || source.hasChecksums())
                 ? null
                 : "read_parquet(" + Duck.exactPath(source.files().get(0)) + ", hive_partitioning = false)";
     }

@@ -15,6 +15,7 @@ import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 import org.apache.arrow.vector.types.pojo.FieldType;
 import org.apache.arrow.vector.types.pojo.Schema;
+import org.apache.parquet.format.PageHeader;
 import org.apache.parquet.format.RowGroup;
 import org.jspecify.annotations.Nullable;
 
@@ -93,6 +94,20 @@ public final class ParquetSource implements Source {
             return common;
         } catch (IOException e) {
             throw IoErrors.unreadable(current.label, e);
+        }
+    }
+
+    /** Judged by the first page, since a writer gives checksums to all of a file's pages or to none. */
+    public boolean hasChecksums() {
+        if (groups.isEmpty()) {
+            return false;
+        }
+        InputGroup first = groups.get(0);
+        try (FileChannel channel = first.file.open()) {
+            PageHeader page = new PageReader(channel, first.chunk(0), first.file.dataEnd, new Bytes()).nextHeader();
+            return page != null && page.isSetCrc();
+        } catch (IOException e) {
+            throw IoErrors.unreadable(label, e);
         }
     }
 

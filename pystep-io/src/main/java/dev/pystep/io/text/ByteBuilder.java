@@ -77,11 +77,11 @@ public final class ByteBuilder {
         }
         // Each step halves all groups of digits at once, dividing by a multiplication, until every byte holds one
         // digit.
-        long fours = number / 10_000 | (number % 10_000) << 32;
-        long hundreds = (fours * 10_486 >>> 20) & 0x7F_0000_007FL;
-        long twos = hundreds | (fours - 100 * hundreds) << 16;
-        long tens = (twos * 103 >>> 10) & 0x000F_000F_000F_000FL;
-        long digits = tens | (twos - 10 * tens) << 8;
+        long fours = (number / 10_000) | ((number % 10_000) << 32);
+        long hundreds = ((fours * 10_486) >>> 20) & 0x7F_0000_007FL;
+        long twos = hundreds | ((fours - 100 * hundreds) << 16);
+        long tens = ((twos * 103) >>> 10) & 0x000F_000F_000F_000FL;
+        long digits = tens | ((twos - 10 * tens) << 8);
         int zeros = Math.min(Long.numberOfTrailingZeros(digits) / Byte.SIZE, Long.BYTES - width);
         reserve(Long.BYTES);
         WORDS.set(bytes, length, (digits | 0x3030_3030_3030_3030L) >>> (zeros * Byte.SIZE));

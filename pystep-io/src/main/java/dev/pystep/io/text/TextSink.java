@@ -86,7 +86,7 @@ public abstract class TextSink implements Sink {
             try {
                 ByteBuffer bytes = charset.newEncoder().encode(characters);
                 text.truncate(0);
-                text.put(bytes.array(), 0, bytes.limit());
+                text.put(bytes.array(), bytes.arrayOffset(), bytes.arrayOffset() + bytes.limit());
             } catch (CharacterCodingException e) {
                 String letter = Character.toString(Character.codePointAt(characters, 0));
                 throw IoErrors.unwritable(

@@ -83,7 +83,7 @@ public final class Texts {
 
     public boolean isValid(byte[] bytes, int from, int to) {
         // The faster check reads whole words, and so a little past the end.
-        return recoded || bytes.length - to < Long.BYTES
+        return (recoded || bytes.length - to < Long.BYTES)
                 ? isValid(ByteBuffer.wrap(bytes, from, to - from))
                 : Utf8.isValid(bytes, from, to);
     }
