@@ -101,7 +101,13 @@ def with_duckdb(work: str, orders: Any) -> Any:
     import duckdb
 
     database = duckdb.connect()
-    rows = database.sql(f"from '{orders}'") if type(orders) is str else database.from_arrow(orders)
+    if type(orders) is not str:
+        rows = database.from_arrow(orders)
+    elif orders.endswith(".jsonl"):
+        # The types that DuckDB guesses from a sample do not fit every later line.
+        rows = database.sql(f"from read_json('{orders}', sample_size = -1)")
+    else:
+        rows = database.sql(f"from '{orders}'")
     for step in _CHAIN if work == "chain" else [work]:
         rows = _duckdb_step(step, database, rows)
     return rows
