@@ -1,9 +1,8 @@
 package dev.pystep.io.parquet;
 
-import java.util.HashMap;
+import dev.pystep.io.Names;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
+import java.util.Optional;
 import org.apache.arrow.vector.types.pojo.ArrowType;
 import org.apache.arrow.vector.types.pojo.Field;
 
@@ -17,21 +16,13 @@ final class FieldNames {
     }
 
     private static void check(List<Field> fields, String where) throws ParquetException {
-        Map<String, String> seen = new HashMap<>();
+        Optional<String> conflict =
+                Names.conflict(fields.stream().map(Field::getName).toList());
+        if (conflict.isPresent()) {
+            throw new ParquetException(where + conflict.get());
+        }
         for (Field field : fields) {
-            String name = field.getName();
-            String other = seen.put(name.toLowerCase(Locale.ROOT), name);
-            if (name.isEmpty() || name.contains("\0")) {
-                throw new ParquetException(where + "a field's name is empty, or has a NUL character");
-            }
-            if (name.equals(other)) {
-                throw new ParquetException(where + "two fields are named '" + name + "': rename one");
-            }
-            if (other != null) {
-                throw new ParquetException(
-                        where + "the fields '" + other + "' and '" + name + "' differ only in letter case: rename one");
-            }
-            checkMembers(field, where.isEmpty() ? "the field '" + name + "' is a struct in which " : where);
+            checkMembers(field, where.isEmpty() ? "the field '" + field.getName() + "' is a struct in which " : where);
         }
     }
 
