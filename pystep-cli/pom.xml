@@ -127,6 +127,22 @@
         </configuration>
         <executions>
           <execution>
+            <id>janino</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <descriptors>
+                <descriptor>src/assembly/janino.xml</descriptor>
+              </descriptors>
+              <formats>
+                <format>jar</format>
+              </formats>
+              <finalName>janino</finalName>
+            </configuration>
+          </execution>
+          <execution>
             <id>folder</id>
             <phase>package</phase>
             <goals>

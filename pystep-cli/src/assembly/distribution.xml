@@ -33,6 +33,12 @@
       </excludes>
     </fileSet>
   </fileSets>
+  <files>
+    <file>
+      <source>${project.build.directory}/janino.jar</source>
+      <outputDirectory>lib</outputDirectory>
+    </file>
+  </files>
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
@@ -40,6 +46,7 @@
       <outputFileNameMapping>${artifact.artifactId}.jar</outputFileNameMapping>
       <excludes>
         <exclude>org.duckdb:duckdb_jdbc</exclude>
+        <exclude>org.codehaus.janino:*</exclude>
       </excludes>
     </dependencySet>
     <dependencySet>

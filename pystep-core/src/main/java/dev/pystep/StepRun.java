@@ -16,6 +16,9 @@ public interface StepRun extends AutoCloseable {
     @Nullable
     Schema schema();
 
+    /** Optional: about how many rows will come. If they are many, the script is compiled at once, and not only after the first have run. */
+    default void expect(long rows) {}
+
     /** Takes over the batch's buffers without copying, and leaves it empty. Never waits. */
     void push(VectorSchemaRoot batch);
 

@@ -53,6 +53,8 @@ class CompiledTest extends Rig {
                         .type("int8"),
                 () -> PythonStep.cell("y", "def process(row): return row[params['key']] + len('\"); */')")
                         .param("key", ODD),
+                () -> PythonStep.cell("y", "def process(row): return row['n'] if row['n'] < 19_000 else row['n'] / 2"),
+                () -> PythonStep.cell("y", "def process(row): return None if row['n'] < 15_000 else str(row['n'])"),
                 () -> PythonStep.row(edits),
                 () -> PythonStep.row(edits).adds("third", "float32").drop("l"),
                 () -> PythonStep.row(
@@ -113,6 +115,23 @@ class CompiledTest extends Rig {
         assertThat(stats.compiledRows()).isZero();
         assertThat(stats.notes())
                 .anySatisfy(note -> assertThat(note).startsWith("not compiled").contains(why));
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '"',
+            value = {
+                "return row if row['n'] % 2 else None | true",
+                "return row if row.setdefault('new', 1) else None | false",
+                "return row if row['l'].append('text') is None else None | false",
+                "return {**row, 'n': 0.5} | false"
+            })
+    void aScriptThatCanOnlyFilterNeedsNoInference(String body, boolean isKnown) {
+        try (StepRun run =
+                python.start(PythonStep.row("def process(row): " + body).build(), INPUT, allocator)) {
+            assertThat(run.schema()).isEqualTo(isKnown ? INPUT : null);
+        }
     }
 
     @Test

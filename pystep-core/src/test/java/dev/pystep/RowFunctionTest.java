@@ -56,7 +56,9 @@ class RowFunctionTest extends Rig {
     @Test
     void fieldsMustBeDeclared() {
         assertThatThrownBy(() -> python.open(
-                        PythonStep.row("def process(row): return row").build(), INPUT))
+                        PythonStep.row("def process(row): return {**row, 'y': 1}")
+                                .build(),
+                        INPUT))
                 .hasMessageContaining("`adds`");
     }
 

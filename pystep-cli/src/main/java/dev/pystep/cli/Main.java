@@ -2,8 +2,17 @@ package dev.pystep.cli;
 
 import dev.pystep.PystepException;
 import dev.pystep.io.storage.Descriptors;
+import dev.pystep.spi.util.Json;
 import dev.pystep.spi.util.TempFolder;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
+import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.types.pojo.ArrowType;
+import org.apache.arrow.vector.types.pojo.Field;
+import org.apache.arrow.vector.types.pojo.Schema;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -36,6 +45,24 @@ public final class Main implements CommandLine.IVersionProvider {
     private boolean debug;
 
     public static void main(String[] arguments) {
+        Console console = prepare();
+        Thread preloader = new Thread(Main::preload, "pystep-preload");
+        preloader.setDaemon(true);
+        preloader.start();
+        System.exit(execute(console, arguments));
+    }
+
+    /** Jackson and Arrow take a fifth of a short run to initialise. Another core can do that while the arguments are read. */
+    private static void preload() {
+        Json.parse(Json.text(Map.of("warm", List.of(1))));
+        try (BufferAllocator allocator = new RootAllocator()) {
+            VectorSchemaRoot.create(new Schema(List.of(Field.nullable("warm", ArrowType.Utf8.INSTANCE))), allocator)
+                    .close();
+        }
+    }
+
+    /** Sets up the process, which must be pystep's own. */
+    static Console prepare() {
         Descriptors.recordInherited();
         // Standard output carries data only, whatever a library prints.
         System.setOut(System.err);
@@ -46,23 +73,25 @@ public final class Main implements CommandLine.IVersionProvider {
         } catch (PystepException e) {
             // A command that needs the temporary folder will say so itself.
         }
-        System.exit(execute(Console.ofSystem(), arguments));
+        return Console.ofSystem();
     }
 
     static int execute(Console console, String... arguments) {
         Main main = new Main();
         Progress progress = new Progress(console);
-        return new CommandLine(main)
-                .addSubcommand(new RunCommand(console, progress))
-                .addSubcommand(new PreviewCommand(console, progress))
-                .addSubcommand(new InferCommand(console, progress))
-                .addSubcommand(new NewCommand(console, progress))
-                .addSubcommand(new CheckCommand(console, progress))
-                .addSubcommand(new ImportCommand(console))
-                .addSubcommand(new ServeCommand(console))
-                .addSubcommand(new DoctorCommand(console))
-                .addSubcommand(new CompletionCommand(console))
-                .setExpandAtFiles(false)
+        CommandLine commands = new CommandLine(main).addSubcommand(new RunCommand(console, progress));
+        // Reading a command's annotations takes time that a run should not wait for.
+        if (arguments.length == 0 || !arguments[0].equals("run")) {
+            commands.addSubcommand(new PreviewCommand(console, progress))
+                    .addSubcommand(new InferCommand(console, progress))
+                    .addSubcommand(new NewCommand(console, progress))
+                    .addSubcommand(new CheckCommand(console, progress))
+                    .addSubcommand(new ImportCommand(console))
+                    .addSubcommand(new ServeCommand(console))
+                    .addSubcommand(new DoctorCommand(console))
+                    .addSubcommand(new CompletionCommand(console));
+        }
+        return commands.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setOut(console.textOut())
                 .setParameterExceptionHandler((wrong, unused) -> explain(wrong, console))

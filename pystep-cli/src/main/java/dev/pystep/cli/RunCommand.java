@@ -5,7 +5,6 @@ import dev.pystep.io.Format;
 import dev.pystep.io.csv.TextTable;
 import dev.pystep.io.storage.Descriptors;
 import dev.pystep.pipeline.Pipeline;
-import dev.pystep.spark.pipeline.SparkRun;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -85,9 +84,7 @@ final class RunCommand implements Runnable {
 
     private void execute(Pipeline pipeline, Report report) {
         if (isOnSpark()) {
-            try (SparkRun run = new SparkRun(pipeline, progress, console.secrets)) {
-                Runs.supervise(() -> run.execute(this::print), run::close, report::interrupted);
-            }
+            Runs.superviseOnSpark(pipeline, progress, console.secrets, this::print, report::interrupted);
             return;
         }
         Runs.supervise(pipeline, progress, run -> run.execute(console.in, this::print), report::interrupted);

@@ -1,8 +1,11 @@
 package dev.pystep.cli;
 
 import dev.pystep.PystepException;
+import dev.pystep.io.storage.Staging;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.Run;
+import dev.pystep.pipeline.Secrets;
+import dev.pystep.spark.pipeline.SparkRun;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 
@@ -13,6 +16,14 @@ final class Runs {
     static void supervise(Pipeline pipeline, Progress progress, Consumer<Run> work, Runnable afterSignal) {
         try (Run run = new Run(pipeline, progress)) {
             supervise(() -> work.accept(run), run::close, afterSignal);
+        }
+    }
+
+    /** Kept out of the commands, since picocli's look at their methods would load Spark's driver for every run. */
+    static void superviseOnSpark(
+            Pipeline pipeline, Progress progress, Secrets secrets, Staging.StandardOutput out, Runnable afterSignal) {
+        try (SparkRun run = new SparkRun(pipeline, progress, secrets)) {
+            supervise(() -> run.execute(out), run::close, afterSignal);
         }
     }
 

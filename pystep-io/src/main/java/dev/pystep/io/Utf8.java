@@ -1,14 +1,7 @@
 package dev.pystep.io;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
-
 /** Checks UTF-8 without decoding it, and passes ASCII eight bytes at a time. */
 public final class Utf8 {
-    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final long HIGH_BITS = 0x8080808080808080L;
-
     private Utf8() {}
 
     public static boolean isContinuation(byte value) {
@@ -18,7 +11,7 @@ public final class Utf8 {
     /** At least eight more bytes must follow the end, and the result may lie among them. */
     public static int nextNonAscii(byte[] bytes, int from, int end) {
         for (int at = from; at < end; at += Long.BYTES) {
-            long high = (long) WORDS.get(bytes, at) & HIGH_BITS;
+            long high = Words.get(bytes, at) & Words.TOPS;
             if (high != 0) {
                 return at + (Long.numberOfTrailingZeros(high) >>> 3);
             }

@@ -192,12 +192,20 @@ final class Flow {
         step.tables().forEach((variable, name) -> tables.put(variable, source(name)));
         StepStream run = StepStream.start(Objects.requireNonNull(step.python()), input, tables, python, scratch);
         runs.put(step.name(), run);
+        run.expect(rowsBefore(step));
         RowStream results = run.rows();
         Schema fields = input != null
                 ? input.schema()
                 : tables.size() == 1 ? source(step.sources().get(0)).schema() : new Schema(List.of());
         listener.fields(step.name(), fields, results.schema());
         return results;
+    }
+
+    /** A guess, since a step that streams into this one may drop or repeat rows. */
+    private long rowsBefore(Step step) {
+        return step.from().stream()
+                .mapToLong(name -> sources.containsKey(name) ? source(name).rows() : rowsBefore(pipeline.step(name)))
+                .sum();
     }
 
     /** Once its steps have run: the fields in which they have left every value of the inputs as it was. */

@@ -74,6 +74,11 @@ final class StepStream implements Batches {
         }
     }
 
+    /** See {@link StepRun#expect}. */
+    void expect(long rows) {
+        run.expect(rows);
+    }
+
     /** After the last result. See {@link StepRun#unchangedFields}. */
     Set<String> unchangedFields() {
         return run.unchangedFields();

@@ -8,7 +8,7 @@ import dev.pystep.Structure;
  * as many as fit a short time and a modest size. Any thread may use it.
  */
 final class BatchSizer {
-    private static final int MAX_ROWS = 16_384;
+    private static final int MAX_ROWS = 65_536;
     private static final long BYTES = 8 << 20;
     private static final int GROWTH = 16;
     /** A batch ends with its slowest row, so one of rows that overlap should be long beside that. */

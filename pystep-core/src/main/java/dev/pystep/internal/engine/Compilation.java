@@ -47,7 +47,7 @@ final class Compilation {
         return Boolean.getBoolean("pystep.eager");
     }
 
-    /** Whether the next batch should try the compiled way, now that the host has given so many rows. */
+    /** Whether the next batch should try the compiled way, now that the input is known to have so many rows. */
     synchronized boolean wants(long rowsSoFar) {
         due = step.plan().spec().mayCompile() && rowsSoFar >= fewestRows;
         return isLikely() && skipped++ >= skip;

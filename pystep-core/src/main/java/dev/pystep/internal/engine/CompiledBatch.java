@@ -17,8 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
-import org.apache.arrow.memory.BufferAllocator;
-import org.apache.arrow.memory.RootAllocator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * own, and its pieces are woven in.
  *
  * <p>Where types are inferred, a first pass only picks the rows that show each field's classes, for the worker to draft. The batch is
- * run again once the types are known, which a script that compiles cannot notice.
+ * run again once the types are known, which a script that compiles cannot notice, unless the first pass has kept results of those types.
  */
 final class CompiledBatch {
     private final StepWorkers.Loaded step;
@@ -47,8 +45,11 @@ final class CompiledBatch {
 
     private boolean inLongCall;
 
-    /** How to compile a task: the fields that its request has, and its output unless that is still to be inferred. */
-    record Order(List<Integer> crossing, @Nullable Output output) {}
+    /** How to compile a task: the fields that its request has, its output unless that is still to be inferred, and what a first pass has kept. */
+    record Order(
+            List<Integer> crossing,
+            @Nullable Output output,
+            @Nullable KeptResults kept) {}
 
     CompiledBatch(
             StepWorkers.Loaded step,
@@ -103,31 +104,30 @@ final class CompiledBatch {
     }
 
     private boolean probe(Program program, List<Input> inputs) throws WorkerDied {
-        Kernel kernel = program.bind(
-                inputs, program.outputs().stream().map(name -> new Probe()).toList(), compilation.limits());
+        List<Probe> probes = program.outputs().stream().map(name -> new Probe()).toList();
+        Kernel kernel = program.bind(inputs, probes, compilation.limits());
         boolean isWhole = kernel.probe(task.rows);
         throwIfCancelled();
         if (!compilation.observe(task.rows, isWhole ? kernel.fallbacks().cardinality() : task.rows) || !isWhole) {
             return false;
         }
+        List<ByteBuffer> kept = KeptResults.partsOf(kernel, probes);
         kernel.witnesses().or(kernel.fallbacks());
         int[] rows = kernel.witnesses().stream().toArray();
         if (rows.length > 0) {
-            try (BufferAllocator allocator = new RootAllocator()) {
-                Fallbacks some = new Fallbacks(rows, task.rows, allocator);
-                ask(some, piece -> {
-                    boolean apart = isApart(piece);
-                    int start = some.rowAt(piece.start());
-                    if (apart && sent < start) {
-                        send(Piece.ofProbe(sent, start, false, List.of(), null));
-                    }
-                    int end = endOf(piece, some, apart);
-                    send(Piece.ofProbe(sent, end, ended || end == task.rows, some.failuresOf(piece), piece));
-                });
-            }
+            Fallbacks some = new Fallbacks(rows, task.rows);
+            ask(some, piece -> {
+                boolean apart = isApart(piece);
+                int start = some.rowAt(piece.start());
+                if (apart && sent < start) {
+                    send(Piece.ofProbe(sent, start, false, List.of(), null, kept));
+                }
+                int end = endOf(piece, some, apart);
+                send(Piece.ofProbe(sent, end, ended || end == task.rows, some.failuresOf(piece), piece, kept));
+            });
         }
         if (sent < task.rows && !ended) {
-            send(Piece.ofProbe(sent, task.rows, true, List.of(), null));
+            send(Piece.ofProbe(sent, task.rows, true, List.of(), null, kept));
         }
         return true;
     }
@@ -149,8 +149,14 @@ final class CompiledBatch {
     }
 
     private boolean compute(Program program, List<Input> inputs, Output output) throws WorkerDied {
+        KeptResults kept = Objects.requireNonNull(task.order).kept;
         while (sent < task.rows && !ended) {
             CompiledResults results = new CompiledResults(program, output, step.plan());
+            if (sent == 0 && kept != null && results.takeIfAlike(kept)) {
+                compilation.count(task.rows);
+                send(results.alone(0, task.rows, true));
+                break;
+            }
             Kernel kernel = program.bind(inputs, results.sinks(), compilation.limits());
             int first = sent;
             int end = kernel.run(first, task.rows);
@@ -172,18 +178,16 @@ final class CompiledBatch {
     }
 
     private void weave(CompiledResults results, int[] rows, int end) throws WorkerDied {
-        try (BufferAllocator allocator = new RootAllocator()) {
-            Fallbacks some = new Fallbacks(rows, end, allocator);
-            ask(some, piece -> {
-                boolean apart = isApart(piece);
-                int start = some.rowAt(piece.start());
-                if (apart && sent < start) {
-                    send(results.alone(sent, start, false));
-                }
-                int to = endOf(piece, some, apart);
-                send(results.woven(sent, to, ended || to == task.rows, piece, some));
-            });
-        }
+        Fallbacks some = new Fallbacks(rows, end);
+        ask(some, piece -> {
+            boolean apart = isApart(piece);
+            int start = some.rowAt(piece.start());
+            if (apart && sent < start) {
+                send(results.alone(sent, start, false));
+            }
+            int to = endOf(piece, some, apart);
+            send(results.woven(sent, to, ended || to == task.rows, piece, some));
+        });
     }
 
     private void send(Piece piece) {

@@ -6,7 +6,6 @@ import dev.pystep.internal.compiler.Program;
 import dev.pystep.internal.compiler.Refusal;
 import dev.pystep.internal.compiler.runtime.Column;
 import dev.pystep.internal.compiler.runtime.Kernel;
-import dev.pystep.internal.compiler.runtime.Sink;
 import dev.pystep.spi.columns.Parts;
 import dev.pystep.spi.columns.Runs;
 import dev.pystep.spi.columns.Splice;
@@ -19,6 +18,7 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -36,8 +36,12 @@ final class CompiledResults {
     /** By their places in the output, all the fields that are not the input's own. */
     private final Map<Integer, Column> columns = new TreeMap<>();
 
-    private final List<Sink> sinks = new ArrayList<>();
+    private final List<Column> sinks = new ArrayList<>();
     private final ByteBuffer origins;
+
+    /** The values of each column that has some; any other has only nulls. */
+    private final Map<Column, List<ByteBuffer>> values = new HashMap<>();
+
     private int[] sources = {};
     private int count;
     /** The first result that is in no piece yet. */
@@ -74,37 +78,68 @@ final class CompiledResults {
         }
     }
 
-    List<Sink> sinks() {
+    List<Column> sinks() {
         return sinks;
     }
 
     void take(Kernel kernel) {
         sources = kernel.sources();
         count = kernel.results();
-        columns.forEach((place, column) -> {
-            if (!sinks.contains(column)) {
-                column.reserve(count);
-                IntStream.range(0, count).forEach(column::putNull);
+        sinks.forEach(column -> values.put(column, column.parts(count)));
+    }
+
+    /** Takes the results of a first pass, if they are of the types that have been inferred since. */
+    boolean takeIfAlike(KeptResults kept) {
+        Map<Column, List<ByteBuffer>> taken = new HashMap<>();
+        for (int field = 0; field < sinks.size(); field++) {
+            KeptResults.Values own = kept.fields().get(field);
+            if (own.type().equals(sinks.get(field).type().name())) {
+                taken.put(sinks.get(field), own.parts());
+            } else if (!own.type().isEmpty()) {
+                return false;
             }
+        }
+        values.putAll(taken);
+        sources = kept.sources();
+        count = sources.length;
+        return true;
+    }
+
+    private List<ByteBuffer> partsOf(Column column) {
+        return values.computeIfAbsent(column, unused -> {
+            column.reserve(count);
+            IntStream.range(0, count).forEach(column::putNull);
+            return column.parts(count);
         });
     }
 
     /** For rows of which none fell back. */
     Piece alone(int start, int end, boolean last) {
-        if (next > 0 || (count > 0 && sources[count - 1] >= end)) {
-            try (BufferAllocator allocator = new RootAllocator()) {
-                return woven(start, end, last, null, new Fallbacks(new int[0], end, allocator));
-            }
-        }
-        List<ByteBuffer> parts =
-                new ArrayList<>(List.of(isOneForOne ? Parts.EMPTY : integers(sources, count), origins));
-        columns.values().forEach(column -> parts.addAll(column.parts(count)));
-        next = count;
-        return Piece.ofResults(start, end, count, last, null, List.of(), parts);
+        return woven(start, end, last, null, new Fallbacks(new int[0], end));
     }
 
     /** For rows of which some have their results in the worker's piece. */
     Piece woven(int start, int end, boolean last, @Nullable Piece piece, Fallbacks some) {
+        List<Failure> failures = piece == null ? List.of() : some.failuresOf(piece);
+        boolean areAllOurs =
+                (piece == null || piece.results() == 0) && next == 0 && (count == 0 || sources[count - 1] < end);
+        if (!areAllOurs) {
+            return mixed(start, end, last, piece, some, failures);
+        }
+        // Without source rows, a piece has one result for each row that did not fail.
+        boolean isAligned = isOneForOne
+                && count
+                        == end
+                                - start
+                                - failures.stream().mapToInt(Failure::rows).sum();
+        List<ByteBuffer> parts = new ArrayList<>(List.of(isAligned ? Parts.EMPTY : Parts.of(sources, count), origins));
+        columns.values().forEach(column -> parts.addAll(partsOf(column)));
+        next = count;
+        return Piece.ofResults(start, end, count, last, piece, failures, parts);
+    }
+
+    private Piece mixed(
+            int start, int end, boolean last, @Nullable Piece piece, Fallbacks some, List<Failure> failures) {
         int[] theirs = piece == null ? new int[0] : piece.sourceRows().places();
         Runs order = new Runs();
         int[] places = new int[theirs.length];
@@ -122,13 +157,18 @@ final class CompiledResults {
             }
         }
         ByteBuffer mixed = ByteBuffer.wrap(origins.array().clone());
-        List<ByteBuffer> parts = new ArrayList<>(List.of(integers(rows.build().toArray(), order.rows()), mixed));
+        List<ByteBuffer> parts = new ArrayList<>(List.of(Parts.of(rows.build().toArray(), order.rows()), mixed));
         Iterator<ByteBuffer> given = piece == null ? Collections.emptyIterator() : piece.columnParts();
         for (int i = 0; i < output.columns().size() && order.rows() > 0; i++) {
             ValueType type = output.columns().get(i).type();
-            try (FieldVector ours = type.field().createVector(some.allocator());
-                    FieldVector others = type.field().createVector(some.allocator());
-                    FieldVector both = type.field().createVector(some.allocator())) {
+            if (!columns.containsKey(i)
+                    && (piece == null || theirs.length == 0 || piece.origin(i) == Piece.Origin.KEPT)) {
+                continue;
+            }
+            try (BufferAllocator allocator = new RootAllocator();
+                    FieldVector ours = type.field().createVector(allocator);
+                    FieldVector others = type.field().createVector(allocator);
+                    FieldVector both = type.field().createVector(allocator)) {
                 BitSet kept = piece == null || theirs.length == 0 ? new BitSet() : read(piece, given, i, others);
                 Column computed = columns.get(i);
                 if (computed == null) {
@@ -140,14 +180,13 @@ final class CompiledResults {
                     parts.add(Parts.bitmap(order.rows(), bits::get));
                     mixed.put(i, (byte) 'm');
                 }
-                VectorReader.read(computed.parts(count).iterator(), type, count, Integer.MAX_VALUE, ours);
+                VectorReader.read(partsOf(computed).iterator(), type, count, Integer.MAX_VALUE, ours);
                 Splice.copy(List.of(ours, others), order, both);
                 VectorWriter.write(both, type, true, parts);
             }
         }
         parts.replaceAll(part -> part.duplicate().order(ByteOrder.LITTLE_ENDIAN));
-        return Piece.ofResults(
-                start, end, order.rows(), last, piece, piece == null ? List.of() : some.failuresOf(piece), parts);
+        return Piece.ofResults(start, end, order.rows(), last, piece, failures, parts);
     }
 
     /** Reads the worker's values of one field, and gives the results that keep the input's value instead. */
@@ -165,11 +204,5 @@ final class CompiledResults {
                     values);
         }
         return kept;
-    }
-
-    private static ByteBuffer integers(int[] values, int count) {
-        ByteBuffer part = Parts.allocate(Integer.BYTES * count);
-        part.asIntBuffer().put(values, 0, count);
-        return part;
     }
 }

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
@@ -51,6 +52,7 @@ public final class Engine implements SplitStep.Run {
     private @Nullable Drafts drafts;
     private @Nullable Output output;
     private @Nullable PystepException rowFailure;
+    private long expected;
     private long tasks;
     private long rowsIn;
     private long rowsOut;
@@ -89,6 +91,11 @@ public final class Engine implements SplitStep.Run {
     @Override
     public @Nullable Schema schema() {
         return output == null ? null : output.schema();
+    }
+
+    @Override
+    public void expect(long rows) {
+        expected = rows;
     }
 
     @Override
@@ -207,13 +214,24 @@ public final class Engine implements SplitStep.Run {
             Slice slice = backlog.cut(flushing);
             Spool.Entry draft = slice == null && output != null && drafts != null ? drafts.next() : null;
             if (slice != null) {
-                submit(slice, Message.Kind.BATCH, List.of(), step.crossing(), compilation.wants(backlog.added()));
+                boolean compiled = compilation.wants(Math.max(expected, backlog.added()));
+                submit(
+                        slice,
+                        Message.Kind.BATCH,
+                        List.of(),
+                        step.crossing(),
+                        compiled ? new CompiledBatch.Order(step.crossing(), output, null) : null);
             } else if (draft != null && output != null && draft.piece().isProbe()) {
                 List<Integer> columns = Stream.concat(step.crossing().stream(), output.retyped().stream())
                         .distinct()
                         .sorted()
                         .toList();
-                submit(draft.slice(), Message.Kind.RERUN, List.of(output.description()), columns, true);
+                submit(
+                        draft.slice(),
+                        Message.Kind.RERUN,
+                        List.of(output.description()),
+                        columns,
+                        new CompiledBatch.Order(columns, output, draft.piece().keptResults()));
             } else if (draft != null && output != null) {
                 Piece piece = draft.piece();
                 submit(
@@ -221,7 +239,7 @@ public final class Engine implements SplitStep.Run {
                         Message.Kind.SETTLE,
                         List.of(output.description(), piece.head(), piece.failuresPart(), piece.draft()),
                         output.retyped(),
-                        false);
+                        null);
             } else {
                 return;
             }
@@ -229,13 +247,15 @@ public final class Engine implements SplitStep.Run {
     }
 
     private void submit(
-            Slice slice, Message.Kind kind, List<ByteBuffer> leading, List<Integer> columns, boolean compiled) {
+            Slice slice,
+            Message.Kind kind,
+            List<ByteBuffer> leading,
+            List<Integer> columns,
+            CompiledBatch.@Nullable Order order) {
         try {
-            Message request =
-                    new Message(kind, slice.parts(leading, columns, plan.batchTypes(), step.asArrow() || compiled));
-            window.add(new InFlight(
-                    slice,
-                    new Task(request, tasks++, slice, compiled ? new CompiledBatch.Order(columns, output) : null)));
+            Message request = new Message(
+                    kind, slice.parts(leading, columns, plan.batchTypes(), step.asArrow() || order != null));
+            window.add(new InFlight(slice, new Task(request, tasks++, slice, order)));
         } catch (RuntimeException e) {
             slice.close();
             throw e;
@@ -251,7 +271,7 @@ public final class Engine implements SplitStep.Run {
         try {
             boolean held = holdsCalls && openCall.holds(piece, slice);
             if (held) {
-                listener.progress(stats());
+                listener.progress(stats(Optional.empty()));
             }
             return held ? null : accept(piece, slice);
         } finally {
@@ -283,7 +303,7 @@ public final class Engine implements SplitStep.Run {
                 failedRows.divert(piece, slice);
             }
         }
-        listener.progress(stats());
+        listener.progress(stats(Optional.empty()));
         if (output == null || (piece.results() == 0 && !keepsFailed)) {
             return null;
         }
@@ -319,12 +339,14 @@ public final class Engine implements SplitStep.Run {
 
     @Override
     public StepStats stats() {
+        return stats(compilation.note());
+    }
+
+    /** The note on compiled rows changes with each batch, and is not worth formatting for each. */
+    private StepStats stats(Optional<String> compiled) {
         Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
         List<String> all = Stream.of(
-                        step.independence().note().stream(),
-                        notes.stream(),
-                        compilation.note().stream(),
-                        errors.note().stream())
+                        step.independence().note().stream(), notes.stream(), compiled.stream(), errors.note().stream())
                 .flatMap(each -> each)
                 .toList();
         return new StepStats(

@@ -57,7 +57,7 @@ final class FailedRows {
     /** Hands the piece's failed rows to the host. */
     void divert(Piece piece, Slice slice) {
         Runs rows = new Runs();
-        piece.failures().forEach(failure -> rows.add(0, failure.start(), failure.end() - failure.start()));
+        piece.failures().forEach(failure -> rows.add(0, failure.start(), failure.rows()));
         try (VectorSchemaRoot batch = Vectors.build(schema, rows.rows(), allocator, (i, target) -> {
             switch (i - inputs) {
                 case 0 ->
@@ -92,9 +92,9 @@ final class FailedRows {
             }
             int[] places = {failure.start(), failure.start() - piece.start(), failed};
             for (int i = 0; i < places.length; i++) {
-                orders.get(i).add(0, from, result - from).add(1, places[i], failure.end() - failure.start());
+                orders.get(i).add(0, from, result - from).add(1, places[i], failure.rows());
             }
-            failed += failure.end() - failure.start();
+            failed += failure.rows();
         }
         for (Runs order : orders) {
             order.add(0, result, sources.length - result);
@@ -135,9 +135,7 @@ final class FailedRows {
 
     private static List<@Nullable Object> eachRow(Piece piece, Function<Failure, @Nullable Object> value) {
         List<@Nullable Object> values = new ArrayList<>();
-        piece.failures()
-                .forEach(failure ->
-                        values.addAll(Collections.nCopies(failure.end() - failure.start(), value.apply(failure))));
+        piece.failures().forEach(failure -> values.addAll(Collections.nCopies(failure.rows(), value.apply(failure))));
         return values;
     }
 

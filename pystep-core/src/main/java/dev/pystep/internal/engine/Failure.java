@@ -26,6 +26,10 @@ record Failure(int start, int end, String type, String message, int line, String
         return told().subList(2, 6);
     }
 
+    int rows() {
+        return end - start;
+    }
+
     Failure over(int first, int after) {
         return new Failure(first, after, type, message, line, traceback);
     }

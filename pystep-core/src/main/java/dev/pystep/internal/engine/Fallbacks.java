@@ -7,30 +7,24 @@ import dev.pystep.spi.columns.VectorWriter;
 import dev.pystep.spi.types.ValueType;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Arrays;
 import java.util.List;
 import org.apache.arrow.memory.BufferAllocator;
+import org.apache.arrow.memory.RootAllocator;
 import org.apache.arrow.vector.FieldVector;
 
 /** Those rows of a batch that go to a worker after all, as a batch of their own. */
 final class Fallbacks {
     private final int[] rows;
     private final int end;
-    private final BufferAllocator allocator;
 
     /** They are among the rows up to {@code end}. */
-    Fallbacks(int[] rows, int end, BufferAllocator allocator) {
+    Fallbacks(int[] rows, int end) {
         this.rows = rows;
         this.end = end;
-        this.allocator = allocator;
     }
 
     int count() {
         return rows.length;
-    }
-
-    BufferAllocator allocator() {
-        return allocator;
     }
 
     /** The large batch's row for one of the small one's, or for its end. */
@@ -40,16 +34,15 @@ final class Fallbacks {
 
     List<Failure> failuresOf(Piece piece) {
         return piece.failures().stream()
-                .map(failure ->
-                        failure.over(rowAt(failure.start()), rowAt(failure.start()) + failure.end() - failure.start()))
+                .map(failure -> failure.over(rowAt(failure.start()), rowAt(failure.start()) + failure.rows()))
                 .toList();
     }
 
     /** Adds the parts of these rows of a field, from its parts for so many. */
     void select(ValueType type, List<ByteBuffer> all, int count, List<ByteBuffer> parts) {
-        Runs runs = new Runs();
-        Arrays.stream(rows).forEach(row -> runs.add(0, row, 1));
-        try (FieldVector whole = type.field().createVector(allocator);
+        Runs runs = Runs.of(rows);
+        try (BufferAllocator allocator = new RootAllocator();
+                FieldVector whole = type.field().createVector(allocator);
                 FieldVector chosen = type.field().createVector(allocator)) {
             VectorReader.read(
                     all.stream()

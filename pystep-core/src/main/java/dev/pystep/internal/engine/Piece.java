@@ -65,13 +65,20 @@ record Piece(Message message, List<Failure> failures) {
         ByteBuffer sources = message.parts().get(2);
         if (isResult && sources.hasRemaining()) {
             check(sources.remaining() == 4L * piece.results());
-            for (int i = 0; i < piece.results(); i++) {
-                check(sources.getInt(4 * i) >= 0 && sources.getInt(4 * i) < Math.max(rows, 1));
-            }
+            check(areBelow(Parts.integersOf(sources), Math.max(rows, 1)));
         } else if (isResult) {
             check(piece.results() == 0 || piece.results() == piece.end() - piece.start() - piece.failedRows());
         }
         return piece;
+    }
+
+    private static boolean areBelow(int[] places, int limit) {
+        for (int place : places) {
+            if (place < 0 || place >= limit) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Of a compiled script. It is open or void if the worker's piece within it is. */
@@ -86,8 +93,11 @@ record Piece(Message message, List<Failure> failures) {
         return made(Message.Kind.RESULT, start, end, results, flags(last, within), failures, body);
     }
 
-    /** A draft that has the summary of the worker's, if any, and no values. */
-    static Piece ofProbe(int start, int end, boolean last, List<Failure> failures, @Nullable Piece within) {
+    /** A draft that has the summary of the worker's, if any. In place of values it has the parts of {@link KeptResults}, or none. */
+    static Piece ofProbe(
+            int start, int end, boolean last, List<Failure> failures, @Nullable Piece within, List<ByteBuffer> kept) {
+        List<ByteBuffer> body = new ArrayList<>(List.of(within == null ? Parts.EMPTY : within.evidence(), Parts.EMPTY));
+        body.addAll(last ? kept : List.of());
         return made(
                 Message.Kind.DRAFT,
                 start,
@@ -95,7 +105,7 @@ record Piece(Message message, List<Failure> failures) {
                 within == null ? 0 : within.results(),
                 PROBE | flags(last, within),
                 failures,
-                List.of(within == null ? Parts.EMPTY : within.evidence(), Parts.EMPTY));
+                body);
     }
 
     private static int flags(boolean last, @Nullable Piece within) {
@@ -184,7 +194,7 @@ record Piece(Message message, List<Failure> failures) {
     int failedRows() {
         int rows = 0;
         for (Failure failure : failures) {
-            rows += failure.end() - failure.start();
+            rows += failure.rows();
         }
         return rows;
     }
@@ -195,14 +205,11 @@ record Piece(Message message, List<Failure> failures) {
 
     /** The batch's row that each result came from. */
     Runs sourceRows() {
-        Runs runs = new Runs();
         ByteBuffer rows = message.parts().get(2);
         if (rows.hasRemaining() || results() == 0) {
-            for (int result = 0; result < results(); result++) {
-                runs.add(0, rows.getInt(4 * result), 1);
-            }
-            return runs;
+            return Runs.of(results() == 0 ? new int[0] : Parts.integersOf(rows));
         }
+        Runs runs = new Runs();
         int at = start();
         for (Failure failure : failures) {
             runs.add(0, at, failure.start() - at);
@@ -231,6 +238,13 @@ record Piece(Message message, List<Failure> failures) {
     /** Of a draft: what its values say about their types. Only a worker can read it. */
     ByteBuffer evidence() {
         return message.parts().get(2);
+    }
+
+    /** Of a probe. */
+    @Nullable
+    KeptResults keptResults() {
+        List<ByteBuffer> parts = message.parts();
+        return parts.size() > 4 ? KeptResults.of(parts.subList(4, parts.size())) : null;
     }
 
     /** Of a draft: its values. Only a worker can read them. */

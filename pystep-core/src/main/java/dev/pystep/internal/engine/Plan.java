@@ -3,6 +3,8 @@ package dev.pystep.internal.engine;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pystep.Mode;
 import dev.pystep.PystepException;
+import dev.pystep.Structure;
+import dev.pystep.spi.FieldUse;
 import dev.pystep.spi.types.Fields;
 import dev.pystep.spi.types.Kind;
 import dev.pystep.spi.types.Lineage;
@@ -35,8 +37,11 @@ final class Plan {
     private final Map<String, String> declared;
     private final @Nullable Output output;
 
-    /** {@code annotation} is the type that the script's return annotation declares. */
-    Plan(StepSpec spec, Schema schema, @Nullable String annotation) {
+    /**
+     * @param annotation the type that the script's return annotation declares
+     * @param use what the script's syntax tells
+     */
+    Plan(StepSpec spec, Schema schema, @Nullable String annotation, FieldUse use) {
         this.spec = spec;
         this.schema = schema;
         Fields.check(schema.getFields(), "The input of step '" + spec.name() + "'");
@@ -56,13 +61,15 @@ final class Plan {
         List<String> cast =
                 spec.casts().keySet().stream().filter(name -> !name.equals("*")).toList();
         requireKnown("cast", spec.mode() == Mode.TABLE && input.isEmpty() ? List.of() : cast, positions.keySet());
-        output = declared.isEmpty() ? null : outputOf(declared, spec.keepsInput());
-        if (spec.mode() == Mode.CELL || (output != null && spec.keepsInput())) {
+        output = !declared.isEmpty()
+                ? outputOf(declared, spec.keepsInput())
+                : onlyFilters(use) ? outputOf(Map.of(), true) : null;
+        if (spec.mode() == Mode.CELL || (!declared.isEmpty() && spec.keepsInput())) {
             // Otherwise a script may make further fields, which `drop` may name.
             Set<String> known = new LinkedHashSet<>(positions.keySet());
             known.addAll(spec.mode() == Mode.CELL ? Set.of(spec.column()) : declared.keySet());
             requireKnown("drop", spec.drop(), known);
-        } else if (output == null) {
+        } else if (declared.isEmpty()) {
             // A slip of the pen must not let a field through that was meant to go.
             List<String> slips = spec.drop().stream()
                     .filter(name -> !spec.script().contains('"' + name + '"')
@@ -71,6 +78,25 @@ final class Plan {
                     .toList();
             requireKnown("drop", slips, positions.keySet());
         }
+    }
+
+    /**
+     * Whether the script can only drop or repeat rows, so that its fields are known without a look at its results. A value that it reads
+     * must be one that cannot be changed in place, and of a field that exists, since {@code setdefault} would add any other.
+     */
+    private boolean onlyFilters(FieldUse use) {
+        return (spec.mode() == Mode.ROW || spec.mode() == Mode.ROWS)
+                && spec.structure() == Structure.DICT
+                && spec.casts().isEmpty()
+                && !spec.options().containsKey("argument")
+                && use.returnsRow()
+                && Set.of().equals(use.written())
+                && use.read() != null
+                && use.read().stream().allMatch(name -> position(name) >= 0 && isImmutable(input.get(position(name))));
+    }
+
+    private static boolean isImmutable(ValueType type) {
+        return type.children().isEmpty() && type.kind() != Kind.JSON && type.kind() != Kind.STRUCT;
     }
 
     /** The fields that settings name as a source of something. */
@@ -206,7 +232,7 @@ final class Plan {
                         .filter(column -> workerHasLineage())
                         .map(column -> describeInput(column.type(), spec, false))
                         .toList());
-        step.put("declared", declared.isEmpty() ? null : spec.keepsInput() ? "adds" : "returns");
+        step.put("declared", output == null ? null : declared.isEmpty() || spec.keepsInput() ? "adds" : "returns");
         step.put("names", List.copyOf(declared.keySet()));
         step.put("output", output == null ? null : output.describe());
         return step;

@@ -236,7 +236,7 @@ public final class StepWorkers {
     /** See {@link dev.pystep.PythonRuntime#declaredFields}. */
     public Optional<Schema> declaredFields(@Nullable Schema input) {
         if (input != null) {
-            Plan plan = new Plan(spec, input, analysis.path("returns").textValue());
+            Plan plan = new Plan(spec, input, analysis.path("returns").textValue(), fieldUse());
             return Optional.ofNullable(plan.declaredOutput()).map(Output::schema);
         }
         List<Output.Column> columns = spec.declared().entrySet().stream()
@@ -271,7 +271,7 @@ public final class StepWorkers {
                 throw PystepException.invalid(
                         "Step '" + spec.name() + "' needs exactly one source for `adds`: use `returns`");
             }
-            Plan plan = new Plan(spec, input, analysis.path("returns").textValue());
+            Plan plan = new Plan(spec, input, analysis.path("returns").textValue(), fieldUse());
             // Only now, so that a mere check installs nothing.
             if (analysis.path("build").asBoolean()) {
                 moveTo(ask(first, new Message(Message.Kind.BUILD, List.of())));

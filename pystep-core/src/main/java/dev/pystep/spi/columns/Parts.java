@@ -19,6 +19,20 @@ public final class Parts {
         return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
+    /** The first so many. */
+    public static ByteBuffer of(int[] numbers, int count) {
+        ByteBuffer part = allocate(Integer.BYTES * count);
+        part.asIntBuffer().put(numbers, 0, count);
+        return part;
+    }
+
+    /** Of a part in any byte order that holds little-endian integers. */
+    public static int[] integersOf(ByteBuffer part) {
+        int[] numbers = new int[part.remaining() / Integer.BYTES];
+        part.duplicate().order(ByteOrder.LITTLE_ENDIAN).asIntBuffer().get(numbers);
+        return numbers;
+    }
+
     public static ByteBuffer bitmap(int bits, IntPredicate isSet) {
         byte[] bytes = new byte[Vectors.bitmapBytes(bits)];
         for (int at = 0; at < bits; at++) {

@@ -4,9 +4,27 @@ import java.util.Arrays;
 
 /** A choice of rows from one or more sources, as stretches of neighbouring rows. */
 public final class Runs {
-    private int[] triples = new int[12];
+    private int[] triples;
     private int count;
     private int rows;
+
+    public Runs() {
+        this(4);
+    }
+
+    /** With room for so many runs from the start. */
+    public Runs(int capacity) {
+        triples = new int[3 * Math.max(1, capacity)];
+    }
+
+    /** These rows of the first source. */
+    public static Runs of(int[] places) {
+        Runs runs = new Runs(places.length);
+        for (int place : places) {
+            runs.add(0, place, 1);
+        }
+        return runs;
+    }
 
     public static Runs range(int start, int length) {
         return new Runs().add(0, start, length);

@@ -5,7 +5,6 @@ import static dev.pystep.spi.columns.Vectors.offset;
 import dev.pystep.spi.types.Layout;
 import java.nio.ByteBuffer;
 import java.util.List;
-import org.apache.arrow.memory.ArrowBuf;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.NullVector;
 
@@ -14,14 +13,14 @@ import org.apache.arrow.vector.NullVector;
  * own copier goes through values for nested types, and knows only some of them.
  */
 public final class Splice {
+    private static final int SHORT_BYTES = 32;
+
     private final List<FieldVector> sources;
-    private final List<List<ArrowBuf>> buffers;
     private final Runs runs;
     private final FieldVector target;
 
     private Splice(List<FieldVector> sources, Runs runs, FieldVector target) {
         this.sources = sources;
-        this.buffers = sources.stream().map(FieldVector::getFieldBuffers).toList();
         this.runs = runs;
         this.target = target;
     }
@@ -63,12 +62,19 @@ public final class Splice {
         }
     }
 
+    private ByteBuffer[] views(int buffer) {
+        ByteBuffer[] views = new ByteBuffer[sources.size()];
+        for (int source = 0; source < views.length; source++) {
+            views[source] = Vectors.view(sources.get(source).getFieldBuffers().get(buffer));
+        }
+        return views;
+    }
+
     private void copyBits(int buffer, NewBuffers out) {
         long[] words = new long[runs.rows() / Long.SIZE + 2];
-        List<ByteBuffer> views =
-                buffers.stream().map(each -> Vectors.view(each.get(buffer))).toList();
+        ByteBuffer[] views = views(buffer);
         for (int run = 0, to = 0; run < runs.count(); run++) {
-            ByteBuffer from = views.get(runs.source(run));
+            ByteBuffer from = views[runs.source(run)];
             int at = runs.start(run);
             for (int end = at + runs.length(run); at < end; ) {
                 // As many bits as one read has, and as stay within one word.
@@ -85,41 +91,47 @@ public final class Splice {
         out.add(bits.limit(Vectors.bitmapBytes(runs.rows())));
     }
 
-    private void copyBytes(int buffer, Runs chosen, long width, NewBuffers out) {
-        ArrowBuf data = out.add(width * chosen.rows());
-        long to = 0;
-        for (int run = 0; run < chosen.count(); run++) {
-            long length = width * chosen.length(run);
-            data.setBytes(to, buffers.get(chosen.source(run)).get(buffer), width * chosen.start(run), length);
-            to += length;
+    private void copyBytes(int buffer, Runs chosen, int width, NewBuffers out) {
+        ByteBuffer to = Vectors.view(out.add((long) width * chosen.rows()));
+        ByteBuffer[] views = views(buffer);
+        for (int run = 0, at = 0; run < chosen.count(); run++) {
+            int length = Math.multiplyExact(width, chosen.length(run));
+            append(views[chosen.source(run)], Math.multiplyExact(width, chosen.start(run)), to, at, length);
+            at += length;
+        }
+    }
+
+    /** Most runs are short, and a call to copy memory takes longer than a few words do. What is too much the next run overwrites. */
+    private static void append(ByteBuffer from, int start, ByteBuffer to, int at, int length) {
+        if (length > SHORT_BYTES || start > from.limit() - SHORT_BYTES || at > to.limit() - SHORT_BYTES) {
+            to.put(at, from, start, length);
+            return;
+        }
+        to.putLong(at, from.getLong(start));
+        for (int i = Long.BYTES; i < length; i += Long.BYTES) {
+            to.putLong(at + i, from.getLong(start + i));
         }
     }
 
     /** Gives the bytes or items that the chosen rows point to. */
     private Runs copyOffsets(int width, NewBuffers out) {
         ByteBuffer offsets = Vectors.view(out.add(width * (runs.rows() + 1L)));
-        List<ByteBuffer> views =
-                buffers.stream().map(each -> Vectors.view(each.get(1))).toList();
+        ByteBuffer[] views = views(1);
         Vectors.setOffset(offsets, width, 0, 0);
-        Runs members = new Runs();
-        for (int run = 0, row = 0; run < runs.count(); row += runs.length(run++)) {
-            ByteBuffer from = views.get(runs.source(run));
+        Runs members = new Runs(runs.count());
+        for (int run = 0, row = 0; run < runs.count(); run++) {
+            ByteBuffer from = views[runs.source(run)];
             int start = runs.start(run);
-            int length = runs.length(run);
             long first = offset(from, width, start);
-            members.add(
-                    runs.source(run),
-                    Math.toIntExact(first),
-                    Math.toIntExact(offset(from, width, start + length) - first));
-            shift(from, start, offsets, row, length, width, members.rows() - offset(from, width, start + length));
+            long last = first;
+            long shift = members.rows() - first;
+            for (int at = start + 1, end = start + runs.length(run); at <= end; at++) {
+                last = offset(from, width, at);
+                Vectors.setOffset(offsets, width, ++row, last + shift);
+            }
+            members.add(runs.source(run), Math.toIntExact(first), Math.toIntExact(last - first));
         }
         return members;
-    }
-
-    private static void shift(ByteBuffer from, int start, ByteBuffer to, int row, int length, int width, long by) {
-        for (int i = 1; i <= length; i++) {
-            Vectors.setOffset(to, width, row + i, offset(from, width, start + i) + by);
-        }
     }
 
     private Runs scaled(int items) {

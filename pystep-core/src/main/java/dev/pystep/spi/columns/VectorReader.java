@@ -4,6 +4,7 @@ import dev.pystep.PystepException;
 import dev.pystep.spi.types.Kind;
 import dev.pystep.spi.types.ValueType;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.Iterator;
 import org.apache.arrow.vector.FieldVector;
 
@@ -51,15 +52,23 @@ public final class VectorReader {
     /** Gives the last offset. */
     private static int readOffsets(ByteBuffer part, int width, int rows, NewBuffers out) {
         sized(part, 4 * (rows + 1L));
-        ByteBuffer offsets = Vectors.view(out.add(width * (rows + 1L)));
-        int last = 0;
-        for (int row = 0; row <= rows; row++) {
-            int offset = part.getInt(4 * row);
-            check(offset >= last);
-            Vectors.setOffset(offsets, width, row, offset);
-            last = offset;
+        int[] offsets = Parts.integersOf(part);
+        check(ascends(offsets));
+        ByteBuffer target = Vectors.view(out.add(width * (rows + 1L)));
+        if (width == Integer.BYTES) {
+            target.asIntBuffer().put(offsets);
+        } else {
+            target.asLongBuffer().put(Arrays.stream(offsets).asLongStream().toArray());
         }
-        return last;
+        return offsets[rows];
+    }
+
+    private static boolean ascends(int[] offsets) {
+        int signs = offsets[0];
+        for (int at = 1; at < offsets.length; at++) {
+            signs |= offsets[at] | (offsets[at] - offsets[at - 1]);
+        }
+        return signs >= 0;
     }
 
     private static void readBytes(ByteBuffer offsetsPart, ByteBuffer data, int width, int rows, NewBuffers out) {

@@ -57,6 +57,9 @@ public final class VectorWriter {
     private static ByteBuffer offsets(List<ArrowBuf> buffers, Layout layout, int rows, long base) {
         ByteBuffer offsets = Parts.allocate(4 * (rows + 1));
         ByteBuffer stored = layout.form() == Layout.Form.FIXED_LIST ? offsets : Vectors.view(buffers.get(1));
+        if (rows > 0 && base == 0 && layout.form() != Layout.Form.FIXED_LIST && layout.width() == Integer.BYTES) {
+            return offsets.put(0, stored, 0, offsets.capacity());
+        }
         // An empty vector may have no offsets at all.
         for (int row = 0; rows > 0 && row <= rows; row++) {
             long at = layout.form() == Layout.Form.FIXED_LIST

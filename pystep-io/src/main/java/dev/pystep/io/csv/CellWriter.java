@@ -6,6 +6,7 @@ import dev.pystep.io.text.ValueWriter;
 import dev.pystep.spi.types.Kind;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** Writes cells in one dialect. For one thread. */
 final class CellWriter {
@@ -14,6 +15,7 @@ final class CellWriter {
     private final CsvDialect dialect;
     private final byte[] delimiter;
     private final byte[] lineEnding;
+    private final StructuralIndex special;
 
     /** Whether a number or a date can have nothing in it that needs quotes. */
     private final boolean valuesAreSafe;
@@ -25,6 +27,7 @@ final class CellWriter {
         this.out = out;
         delimiter = String.valueOf(dialect.delimiter()).getBytes(StandardCharsets.UTF_8);
         lineEnding = dialect.lineEnding().getBytes(StandardCharsets.UTF_8);
+        special = new StructuralIndex(delimiter[0]);
         valuesAreSafe = ",;\t|".indexOf(dialect.delimiter()) >= 0
                 && dialect.delimiter() != dialect.decimalMark()
                 && dialect.dateFormat() == null;
@@ -64,32 +67,59 @@ final class CellWriter {
         quoteIfNeeded(start);
     }
 
-    void putValue(ValueWriter values, int row) {
-        if (values.isNull(row)) {
-            return;
+    /** Writes the values of one vector, with all that is the same for its rows decided once. */
+    final class Column {
+        final ValueWriter values;
+        private final @Nullable DateFormat format;
+        private final boolean changesMark;
+        private final boolean mayNeedQuotes;
+
+        Column(ValueWriter values) {
+            this.values = values;
+            Kind kind = values.type().kind();
+            boolean isTime = kind == Kind.DATE || kind == Kind.TIMESTAMP || kind == Kind.INSTANT || kind == Kind.TIME;
+            boolean hasPlaces = kind == Kind.FLOAT || kind == Kind.DECIMAL || kind == Kind.NUMERIC;
+            format = isTime ? dialect.dateFormat() : null;
+            changesMark = hasPlaces && dialect.decimalMark() != '.';
+            mayNeedQuotes = kind == Kind.STRING
+                    ? special.findsAny(values.bytes(), 0, values.bytes().length)
+                    : !(valuesAreSafe && (hasPlaces || isTime || kind == Kind.SIGNED || kind == Kind.BOOLEAN));
         }
-        int start = out.length();
-        Kind kind = values.type().kind();
-        boolean isTime = kind == Kind.DATE || kind == Kind.TIMESTAMP || kind == Kind.INSTANT || kind == Kind.TIME;
-        DateFormat format = dialect.dateFormat();
-        if (isTime && format != null) {
-            values.putTime(row, format, out);
-        } else {
-            values.putText(row, out);
+
+        void put(int row) {
+            if (values.isNull(row)) {
+                return;
+            }
+            int start = out.length();
+            if (format != null) {
+                values.putTime(row, format, out);
+            } else {
+                values.putText(row, out);
+            }
+            for (int at = start; changesMark && at < out.length(); at++) {
+                out.array()[at] = out.array()[at] == '.' ? (byte) dialect.decimalMark() : out.array()[at];
+            }
+            if (mayNeedQuotes || start == out.length()) {
+                quoteIfNeeded(start);
+            }
         }
-        boolean hasPlaces = kind == Kind.FLOAT || kind == Kind.DECIMAL || kind == Kind.NUMERIC;
-        for (int at = start; hasPlaces && dialect.decimalMark() != '.' && at < out.length(); at++) {
-            out.array()[at] = out.array()[at] == '.' ? (byte) dialect.decimalMark() : out.array()[at];
+    }
+
+    private boolean needsQuotes(byte[] text, int from, int to) {
+        if (special.findsAny(text, from, to)) {
+            for (int at = from; at < to; at++) {
+                if (text[at] == delimiter[0] || text[at] == QUOTE || text[at] == '\n' || text[at] == '\r') {
+                    return true;
+                }
+            }
         }
-        if (!(valuesAreSafe && (hasPlaces || isTime || kind == Kind.SIGNED || kind == Kind.BOOLEAN))) {
-            quoteIfNeeded(start);
-        }
+        return from == to;
     }
 
     private void quoteIfNeeded(int start) {
         byte[] bytes = out.array();
         int end = out.length();
-        if (start == end || CsvRecords.needsQuotes(bytes, start, end, delimiter[0])) {
+        if (needsQuotes(bytes, start, end)) {
             byte[] plain = Arrays.copyOfRange(bytes, start, end);
             out.truncate(start);
             out.put(QUOTE);

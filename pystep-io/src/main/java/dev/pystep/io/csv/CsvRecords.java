@@ -3,10 +3,7 @@ package dev.pystep.io.csv;
 import dev.pystep.io.text.Texts;
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
@@ -22,9 +19,6 @@ final class CsvRecords {
     private static final int MAX_CELL = Texts.MAX_VALUE_BYTES;
     private static final int BUFFER_BYTES = 1 << 18;
     private static final int MAX_RECORD = 1 << 30;
-    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final long ONES = 0x0101010101010101L;
-    private static final long TOPS = 0x8080808080808080L;
     private static final byte QUOTED = 1;
     private static final byte ESCAPED = 2;
 
@@ -48,6 +42,13 @@ final class CsvRecords {
     private final byte[] delimiter;
     private final int leastCells;
     private final boolean spaced;
+    private final StructuralIndex index;
+
+    /** Places in the index: that of the record's start, and the first that has not been passed. */
+    private int firstStop;
+
+    private int nextStop;
+
     private byte[] bytes = {};
     private byte[] unescaped = {};
     private int[] bounds = new int[64];
@@ -62,15 +63,13 @@ final class CsvRecords {
     private int at;
     private int limit;
     private boolean ended;
+    private boolean anyEscaped;
 
     /** The bytes of the stream that came before the buffer's first. */
     private long passed;
 
     private long line;
     private long nextLine = 1;
-    /** Has the top bit of some byte if the record is not all ASCII. */
-    private long seen;
-
     private @Nullable String problem;
 
     /** A record with fewer than {@code leastCells} gets empty ones. With {@code spaced}, a space after a delimiter is part of it. */
@@ -79,6 +78,7 @@ final class CsvRecords {
         this.in = in;
         this.delimiter = String.valueOf(delimiter).getBytes(StandardCharsets.UTF_8);
         this.leastCells = leastCells;
+        index = new StructuralIndex(this.delimiter[0]);
     }
 
     /** For plain lines, or text that pystep wrote. */
@@ -102,6 +102,7 @@ final class CsvRecords {
         limit = to;
         ended = true;
         count = 0;
+        buildIndex();
         split();
     }
 
@@ -112,7 +113,7 @@ final class CsvRecords {
             at = start;
             nextLine = line;
             count = 0;
-            seen = 0;
+            firstStop = nextStop;
             problem = null;
             if (start < limit && (asCells ? split() : passLine())) {
                 return true;
@@ -137,11 +138,20 @@ final class CsvRecords {
         start = at = 0;
         limit = kept + in.readNBytes(bytes, kept, bytes.length - kept);
         ended = limit < bytes.length;
+        buildIndex();
+    }
+
+    private void buildIndex() {
+        index.build(bytes, start, limit);
+        firstStop = nextStop = 0;
     }
 
     /** False if the record goes on past what has been read. */
     private boolean split() {
         while (true) {
+            if (delimiter.length == 1 && !spaced) {
+                passPlainCells();
+            }
             int from = at;
             boolean quoted = at < limit && bytes[at] == '"';
             int mark = quoted ? passQuoted() : passPlain();
@@ -173,6 +183,31 @@ final class CsvRecords {
         }
     }
 
+    /** Takes the next cells for as long as they have nothing special before their delimiter, which is so for most. */
+    private void passPlainCells() {
+        int[] stops = index.positions;
+        byte[] text = bytes;
+        byte wanted = delimiter[0];
+        int[] cellBounds = bounds;
+        byte[] cellMarks = marks;
+        int next = nextStop;
+        while (stops[next] < at) {
+            next++;
+        }
+        int from = at;
+        int cell = count;
+        int end = (int) Math.min(limit - 1, (long) from + MAX_CELL);
+        for (int stop; (stop = stops[next]) < end && text[stop] == wanted && cell < cellMarks.length; next++) {
+            cellBounds[2 * cell] = from;
+            cellBounds[2 * cell + 1] = stop;
+            cellMarks[cell++] = 0;
+            from = stop + 1;
+        }
+        nextStop = next;
+        at = from;
+        count = cell;
+    }
+
     private int passPlain() {
         at = find(at, delimiter[0]);
         while (delimiter.length > 1 && at < limit && bytes[at] == delimiter[0] && !isDelimiter(at)) {
@@ -190,6 +225,7 @@ final class CsvRecords {
                 nextLine += bytes[at] == '\r' && next == '\n' ? 0 : 1;
             } else if (next == '"') {
                 mark |= ESCAPED;
+                anyEscaped = true;
                 at++;
             } else {
                 at++;
@@ -212,50 +248,17 @@ final class CsvRecords {
                                 delimiter.length));
     }
 
-    /** The next place with this byte or a line's end, else the limit. Eight bytes at a time. */
+    /** The next place with this byte or a line's end, else the limit. The byte must be one that the index has. */
     private int find(int from, byte wanted) {
-        long pattern = ONES * (wanted & 0xFF);
-        int place = from;
-        for (; place + Long.BYTES <= limit; place += Long.BYTES) {
-            long word = (long) WORDS.get(bytes, place);
-            seen |= word;
-            long hits = ends(word, pattern);
-            if (hits != 0) {
-                return place + Long.numberOfTrailingZeros(hits) / Byte.SIZE;
+        int[] stops = index.positions;
+        int next = nextStop;
+        for (int stop; (stop = stops[next]) < limit; next++) {
+            if (stop >= from && (bytes[stop] == wanted || bytes[stop] == '\n' || bytes[stop] == '\r')) {
+                break;
             }
         }
-        for (; place < limit && bytes[place] != wanted && bytes[place] != '\n' && bytes[place] != '\r'; place++) {
-            seen |= bytes[place];
-        }
-        return place;
-    }
-
-    /** Whether a cell with this text needs quotes: it has this first byte of the delimiter, a quote or a line's end. */
-    static boolean needsQuotes(byte[] text, int from, int to, byte delimiter) {
-        long pattern = ONES * (delimiter & 0xFF);
-        int place = from;
-        for (; place < to && place + Long.BYTES <= text.length; place += Long.BYTES) {
-            long word = (long) WORDS.get(text, place);
-            long hits = ends(word, pattern) | zeros(word ^ (ONES * '"'));
-            if (hits != 0) {
-                return place + Long.numberOfTrailingZeros(hits) / Byte.SIZE < to;
-            }
-        }
-        for (; place < to; place++) {
-            if (text[place] == delimiter || text[place] == '"' || text[place] == '\n' || text[place] == '\r') {
-                return true;
-            }
-        }
-        return false;
-    }
-
-    /** Has the top bit of the first byte that is the pattern's or ends a line. */
-    private static long ends(long word, long pattern) {
-        return zeros(word ^ pattern) | zeros(word ^ (ONES * '\n')) | zeros(word ^ (ONES * '\r'));
-    }
-
-    private static long zeros(long word) {
-        return (word - ONES) & ~word & TOPS;
+        nextStop = next;
+        return stops[next];
     }
 
     private void add(int from, int to, int mark) {
@@ -270,11 +273,12 @@ final class CsvRecords {
     }
 
     private void finish() {
-        for (int cell = 0; cell < count; cell++) {
+        for (int cell = 0; anyEscaped && cell < count; cell++) {
             if ((marks[cell] & ESCAPED) != 0) {
                 unescape(cell);
             }
         }
+        anyEscaped = false;
         while (count < leastCells) {
             add(at, at, 0);
         }
@@ -297,6 +301,7 @@ final class CsvRecords {
         problem = why;
         count = 0;
         at = start;
+        nextStop = firstStop;
         nextLine = line;
         return passLine();
     }
@@ -394,10 +399,6 @@ final class CsvRecords {
     /** The record as it was written, without its line's end. */
     ByteBuffer written() {
         return ByteBuffer.wrap(bytes, start, end - start);
-    }
-
-    boolean isAscii() {
-        return (seen & TOPS) == 0;
     }
 
     /** Why the record could not be split, as the end of a sentence. */

@@ -13,6 +13,7 @@ import dev.pystep.spi.types.Kind;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -132,20 +133,23 @@ public final class CsvSink extends TextSink {
         ValueWriter[] values =
                 batch.getFieldVectors().stream().map(ValueWriter::new).toArray(ValueWriter[]::new);
         CellWriter cells = new CellWriter(dialect, out);
+        CellWriter.Column[] columns = Arrays.stream(values, 0, fields)
+                .map(each -> cells.new Column(each))
+                .toArray(CellWriter.Column[]::new);
         ValueWriter records = rows.hasLineage() ? values[fields + 1] : null;
         Map<Long, RecordCopier> copiers = new HashMap<>();
         RecordCopier copier = null;
         long file = -1;
         for (int row = 0; row < batch.getRowCount(); row++) {
             if (records == null || records.isNull(row)) {
-                putValues(values, fields, row, firstRow, cells);
+                putValues(columns, row, firstRow, cells);
             } else {
                 if (copier == null || values[fields].integer(row) != file) {
                     file = values[fields].integer(row);
                     copier = copiers.computeIfAbsent(file, id -> {
                         Map.Entry<CsvSource, CsvFile> origin = Objects.requireNonNull(filesById.get(id.intValue()));
                         return new RecordCopier(
-                                this, origin.getKey(), origin.getValue(), values, batch.getRowCount(), cells);
+                                this, origin.getKey(), origin.getValue(), columns, batch.getRowCount(), cells);
                     });
                 }
                 try {
@@ -158,13 +162,13 @@ public final class CsvSink extends TextSink {
         }
     }
 
-    private void putValues(ValueWriter[] values, int fields, int row, long firstRow, CellWriter cells) {
-        for (int field = 0; field < fields; field++) {
+    private void putValues(CellWriter.Column[] columns, int row, long firstRow, CellWriter cells) {
+        for (int field = 0; field < columns.length; field++) {
             if (field > 0) {
                 cells.endCell();
             }
             try {
-                cells.putValue(values[field], row);
+                columns[field].put(row);
             } catch (IllegalArgumentException e) {
                 throw unwritable(field, firstRow + row, e);
             }

@@ -1,7 +1,6 @@
 package dev.pystep.io.csv;
 
 import dev.pystep.io.text.ColumnBuilder;
-import dev.pystep.io.text.ValueWriter;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +33,7 @@ final class RecordCopier {
     private final CsvRecords record;
     private final NullTexts nulls;
     private final CellWriter cells;
-    private final ValueWriter[] values;
+    private final CellWriter.Column[] outputs;
 
     /** Whether the file's delimiters and quotes are right for the output too. */
     private final boolean isAlike;
@@ -45,8 +44,9 @@ final class RecordCopier {
     /** The field that is being written, for a message. */
     int field;
 
-    RecordCopier(CsvSink sink, CsvSource source, CsvFile file, ValueWriter[] values, int rows, CellWriter cells) {
-        this.values = values;
+    RecordCopier(
+            CsvSink sink, CsvSource source, CsvFile file, CellWriter.Column[] outputs, int rows, CellWriter cells) {
+        this.outputs = outputs;
         this.cells = cells;
         record = file.records(InputStream.nullInputStream());
         nulls = new NullTexts(file.options().nulls());
@@ -97,7 +97,7 @@ final class RecordCopier {
                 cells.endCell();
             }
             if (part.column == null || (part.decoder != null && !isUnchanged(part, part.decoder, row))) {
-                cells.putValue(values[field], row);
+                outputs[field].put(row);
             } else if (copiesWhole) {
                 cells.putAsWritten(bytes, from, to);
             } else {
@@ -110,10 +110,10 @@ final class RecordCopier {
     private boolean isUnchanged(Part part, ColumnBuilder decoder, int row) {
         int cell = part.first;
         if (nulls.has(record, cell)) {
-            return values[field].isNull(row);
+            return outputs[field].values.isNull(row);
         }
         decoder.add(record.bytes(cell), record.from(cell), record.to(cell));
-        return decoder.endsWith(values[field], row);
+        return decoder.endsWith(outputs[field].values, row);
     }
 
     private void copy(Part part, CsvColumns.Column column, byte[] bytes) {

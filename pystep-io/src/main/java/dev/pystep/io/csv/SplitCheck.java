@@ -68,7 +68,7 @@ final class SplitCheck {
             return false;
         }
         for (int i = 0; i < shapes.length; i++) {
-            if (!nulls.has(record, i)) {
+            if (!shapes[i].isText() && !nulls.has(record, i)) {
                 shapes[i].add(record.bytes(i), record.from(i), record.to(i), record.isQuoted(i));
             }
         }
@@ -79,7 +79,7 @@ final class SplitCheck {
     }
 
     private @Nullable String problem(CsvRecords record) {
-        if (!record.isAscii() && !texts.isValid(record.buffer(), record.start(), record.end())) {
+        if (!texts.isValid(record.buffer(), record.start(), record.end())) {
             return Texts.NOT_VALID;
         }
         if (record.problem() != null) {

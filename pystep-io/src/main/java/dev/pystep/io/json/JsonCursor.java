@@ -1,10 +1,12 @@
 package dev.pystep.io.json;
 
+import static dev.pystep.io.Words.ONES;
+import static dev.pystep.io.Words.TOPS;
+
+import dev.pystep.io.Words;
 import dev.pystep.io.text.ByteBuilder;
+import dev.pystep.io.text.JsonText;
 import dev.pystep.spi.util.Json;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 
 /**
@@ -14,10 +16,6 @@ import java.nio.charset.StandardCharsets;
 final class JsonCursor {
     /** The text must be followed by so many bytes, which are zeros unless it is known to be valid. They save a test for its end. */
     static final int PADDING = 16;
-
-    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
-    private static final long ONES = 0x0101010101010101L;
-    private static final long TOPS = 0x8080808080808080L;
 
     byte[] bytes = {};
     int at;
@@ -55,10 +53,6 @@ final class JsonCursor {
         at = position;
     }
 
-    static long word(byte[] bytes, int position) {
-        return (long) WORDS.get(bytes, position);
-    }
-
     /** Passes white space, and gives the byte after it. */
     int peek() {
         int next = bytes[at];
@@ -87,7 +81,7 @@ final class JsonCursor {
     void toLineFeed(int limit) {
         int place = at;
         for (; place < limit; place += Long.BYTES) {
-            long word = word(bytes, place) ^ (ONES * '\n');
+            long word = Words.get(bytes, place) ^ (ONES * '\n');
             long hits = (word - ONES) & ~word & TOPS;
             if (hits != 0) {
                 place += Long.numberOfTrailingZeros(hits) >>> 3;
@@ -213,11 +207,9 @@ final class JsonCursor {
         long seen = 0;
         hasEscapes = false;
         while (true) {
-            long word = word(json, place);
+            long word = Words.get(json, place);
             seen |= word;
-            long hits = (((word ^ (ONES * '"')) - ONES) | ((word ^ (ONES * '\\')) - ONES) | (word - ONES * ' '))
-                    & ~word
-                    & TOPS;
+            long hits = JsonText.specialBytes(word);
             if (hits == 0) {
                 place += Long.BYTES;
                 continue;
@@ -298,10 +290,9 @@ final class JsonCursor {
     /** Without a branch for each digit, since the processor cannot foresee how many there are. */
     private int endOfDigits(int from) {
         for (int place = from; ; place += Long.BYTES) {
-            long word = word(bytes, place) ^ (ONES * '0');
-            long others = ((word + ONES * (0x80 - 10)) | word) & TOPS;
-            if (others != 0) {
-                return place + (Long.numberOfTrailingZeros(others) >>> 3);
+            int digits = Words.leadingDigits(Words.get(bytes, place));
+            if (digits < Long.BYTES) {
+                return place + digits;
             }
         }
     }

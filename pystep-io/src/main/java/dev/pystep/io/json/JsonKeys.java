@@ -1,5 +1,6 @@
 package dev.pystep.io.json;
 
+import dev.pystep.io.Words;
 import dev.pystep.io.text.ByteBuilder;
 import dev.pystep.io.text.JsonText;
 import java.nio.charset.StandardCharsets;
@@ -42,13 +43,12 @@ final class JsonKeys {
         int last = words.length - 2;
         int length = (int) words[last + 1];
         for (int i = 0; i < last; i++) {
-            if (JsonCursor.word(cursor.bytes, cursor.at + Long.BYTES * i) != words[i]) {
+            if (Words.get(cursor.bytes, cursor.at + Long.BYTES * i) != words[i]) {
                 return false;
             }
         }
         // The shift drops the bytes after the key.
-        if ((JsonCursor.word(cursor.bytes, cursor.at + Long.BYTES * last) ^ words[last]) << (-Byte.SIZE * length)
-                != 0) {
+        if ((Words.get(cursor.bytes, cursor.at + Long.BYTES * last) ^ words[last]) << (-Byte.SIZE * length) != 0) {
             return false;
         }
         cursor.at += length;
@@ -70,7 +70,7 @@ final class JsonKeys {
         int length = spare.length();
         spare.put(new byte[Long.BYTES]);
         long[] words = new long[(length + Long.BYTES - 1) / Long.BYTES + 1];
-        Arrays.setAll(words, i -> i == words.length - 1 ? length : JsonCursor.word(spare.array(), Long.BYTES * i));
+        Arrays.setAll(words, i -> i == words.length - 1 ? length : Words.get(spare.array(), Long.BYTES * i));
         return add(name, words);
     }
 

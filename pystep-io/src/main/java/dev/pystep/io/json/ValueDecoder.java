@@ -252,9 +252,7 @@ abstract class ValueDecoder {
 
         @Override
         void moveTo(FieldVector target) {
-            ByteBuffer bytes = Parts.allocate(Integer.BYTES * (rows + 1));
-            bytes.asIntBuffer().put(offsets, 0, rows + 1);
-            moveOwnTo(target, bytes);
+            moveOwnTo(target, Parts.of(offsets, rows + 1));
             items.moveTo(target.getChildrenFromFields().get(0));
         }
     }

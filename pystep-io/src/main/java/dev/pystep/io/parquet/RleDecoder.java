@@ -82,7 +82,21 @@ final class RleDecoder {
         int signs = 0;
         int start = (int) (bit >>> 3);
         int at = (int) bit & 7;
-        for (int i = from; i < to; i++, at += width) {
+        int i = from;
+        // Wherever it starts in a byte, one word holds four numbers of up to 14 bits.
+        for (int end = width <= 14 ? to - 3 : from; i < end; i += 4, at += 4 * width) {
+            long word = Bytes.getLong(bytes, start + (at >>> 3)) >>> (at & 7);
+            int first = (int) word & mask;
+            int second = (int) (word >>> width) & mask;
+            int third = (int) (word >>> (2 * width)) & mask;
+            int fourth = (int) (word >>> (3 * width)) & mask;
+            target[i] = first;
+            target[i + 1] = second;
+            target[i + 2] = third;
+            target[i + 3] = fourth;
+            signs |= (highest - first) | (highest - second) | (highest - third) | (highest - fourth);
+        }
+        for (; i < to; i++, at += width) {
             int value = (int) (Bytes.getLong(bytes, start + (at >>> 3)) >>> (at & 7)) & mask;
             target[i] = value;
             signs |= value | (highest - value);

@@ -18,6 +18,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the projected fields of one row group in batches. */
 final class RowGroupReader implements Batches {
+    private static final int MOST_ROWS = 65_536;
+    private static final long NARROW_BATCH_BYTES = 3 << 20;
+
+    /** Of a value whose size is not fixed. */
+    private static final int LIKELY_BYTES = 40;
+
     /** What a reader leaves to the reader of a later row group. */
     static final class Buffers {
         private final Bytes stored = new Bytes();
@@ -40,6 +46,7 @@ final class RowGroupReader implements Batches {
     private final List<List<ColumnData>> pending = new ArrayList<>();
 
     private final long bytesPerColumn;
+    private final int batchRows;
     private long row;
 
     RowGroupReader(
@@ -62,13 +69,20 @@ final class RowGroupReader implements Batches {
             }
         }
         bytesPerColumn = MOST_BYTES / Math.max(1, unbounded);
+        batchRows = rowsOfBatch();
         for (ColumnReader reader : readers) {
-            reader.limitWindow(batchRows());
+            reader.limitWindow(batchRows);
         }
     }
 
-    private int batchRows() {
-        return Math.max(1, Batches.rowsFor(readers.size()));
+    /** Narrow rows come in longer batches, since each batch has its cost whatever its size. */
+    private int rowsOfBatch() {
+        long bytesPerRow = Long.BYTES;
+        for (ColumnReader reader : readers) {
+            bytesPerRow += isSmall(reader.column()) ? reader.column().width() : LIKELY_BYTES;
+        }
+        long narrow = Math.min(MOST_ROWS, NARROW_BATCH_BYTES / bytesPerRow);
+        return (int) Math.max(Math.max(1, narrow), Batches.rowsFor(readers.size()));
     }
 
     /** Whether the number of rows in a batch is enough to keep this column's part of it small. */
@@ -113,7 +127,7 @@ final class RowGroupReader implements Batches {
 
     /** Returns how many rows every column has ready. A column of large values may have fewer than the others. */
     private int readRows() {
-        int rows = (int) Math.min(group.rows - row, batchRows());
+        int rows = (int) Math.min(group.rows - row, batchRows);
         for (int i = 0; i < readers.size(); i++) {
             ColumnReader reader = readers.get(i);
             rows = reader.copyRows(buffers.rows.get(i), rows, isSmall(reader.column()) ? MOST_BYTES : bytesPerColumn);

@@ -1,14 +1,12 @@
 package dev.pystep.io.text;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
+import dev.pystep.io.Words;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /** UTF-8 text in the making. */
 public final class ByteBuilder {
-    private static final VarHandle WORDS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+    private static final long ZEROS = Words.ONES * '0';
     private static final long EIGHT_DIGITS = 100_000_000;
 
     private byte[] bytes = new byte[1 << 12];
@@ -50,7 +48,7 @@ public final class ByteBuilder {
 
     public void put(byte[] text, int from, int to) {
         reserve(to - from);
-        System.arraycopy(text, from, bytes, length, to - from);
+        Words.append(text, from, bytes, length, to - from);
         length += to - from;
     }
 
@@ -75,17 +73,26 @@ public final class ByteBuilder {
             return putDigits(number / EIGHT_DIGITS, Math.max(1, width - Long.BYTES))
                     .putDigits(number % EIGHT_DIGITS, Long.BYTES);
         }
-        // Each step halves all groups of digits at once, dividing by a multiplication, until every byte holds one
-        // digit.
-        long fours = (number / 10_000) | ((number % 10_000) << 32);
+        long digits = digitsOf((int) number);
+        int zeros = Math.min(Long.numberOfTrailingZeros(digits) / Byte.SIZE, Long.BYTES - width);
+        return putWord((digits | ZEROS) >>> (zeros * Byte.SIZE), Long.BYTES - zeros);
+    }
+
+    /** The value of each of a number's eight digits in a byte, the first one lowest. */
+    static long digitsOf(int number) {
+        // Each step halves all groups of digits at once, dividing by a multiplication.
+        long fours = (number / 10_000) | ((long) (number % 10_000) << 32);
         long hundreds = ((fours * 10_486) >>> 20) & 0x7F_0000_007FL;
         long twos = hundreds | ((fours - 100 * hundreds) << 16);
         long tens = ((twos * 103) >>> 10) & 0x000F_000F_000F_000FL;
-        long digits = tens | ((twos - 10 * tens) << 8);
-        int zeros = Math.min(Long.numberOfTrailingZeros(digits) / Byte.SIZE, Long.BYTES - width);
+        return tens | ((twos - 10 * tens) << 8);
+    }
+
+    /** The first so many bytes of a little-endian word. */
+    ByteBuilder putWord(long word, int count) {
         reserve(Long.BYTES);
-        WORDS.set(bytes, length, (digits | 0x3030_3030_3030_3030L) >>> (zeros * Byte.SIZE));
-        length += Long.BYTES - zeros;
+        Words.set(bytes, length, word);
+        length += count;
         return this;
     }
 
@@ -94,7 +101,11 @@ public final class ByteBuilder {
         if (fraction != 0 || leastPlaces > 0) {
             int shortest = put('.').length + leastPlaces;
             putDigits(fraction, places);
-            while (length > shortest && bytes[length - 1] == '0') {
+            for (int zeros = Long.BYTES; zeros == Long.BYTES && length >= Long.BYTES; length -= zeros) {
+                long last = Words.get(bytes, length - Long.BYTES) ^ ZEROS;
+                zeros = Math.min(Long.numberOfLeadingZeros(last) / Byte.SIZE, length - shortest);
+            }
+            while (length < Long.BYTES && length > shortest && bytes[length - 1] == '0') {
                 length--;
             }
         }

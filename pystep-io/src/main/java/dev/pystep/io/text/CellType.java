@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import dev.pystep.FieldTypes;
 import dev.pystep.io.DateFormat;
 import dev.pystep.io.FormatOptions;
+import dev.pystep.io.Words;
 import dev.pystep.spi.columns.ObjectWriter;
 import dev.pystep.spi.types.Kind;
 import dev.pystep.spi.types.ValueType;
@@ -37,6 +38,8 @@ public final class CellType {
         MONTH_FIRST
     }
 
+    private static final long TRUE = Words.getPadded("true".getBytes(StandardCharsets.US_ASCII), 0);
+    private static final long FALSE = Words.getPadded("false".getBytes(StandardCharsets.US_ASCII), 0);
     private static final Pattern NUMBER = Pattern.compile("[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d{1,3})?");
     private static final String GROUPED =
             "-?(?:[1-9]\\d{0,2}([G'’ \\u00a0\\u202f])\\d{3}(?:\\1\\d{3}){0,12}|0|[1-9]\\d*)(?:[M]\\d+)?";
@@ -105,12 +108,12 @@ public final class CellType {
 
     /** 1 for true and 0 for false, in any case; else -1. */
     static int truth(byte[] bytes, int from, int to) {
-        String word = to - from == 4 ? "true" : "false";
-        boolean matches = to - from == word.length();
-        for (int at = 0; matches && at < word.length(); at++) {
-            matches = (bytes[from + at] | 32) == word.charAt(at);
+        int length = to - from;
+        if (length < 4 || length > 5) {
+            return -1;
         }
-        return matches ? 5 - word.length() : -1;
+        long lowerCase = (Words.getPadded(bytes, from) | (Words.ONES * 32)) & ((1L << (8 * length)) - 1);
+        return lowerCase == (length == 4 ? TRUE : FALSE) ? 5 - length : -1;
     }
 
     /** Why the text is no value of this type; null if it is one. */

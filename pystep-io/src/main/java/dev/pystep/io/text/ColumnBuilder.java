@@ -3,6 +3,7 @@ package dev.pystep.io.text;
 import dev.pystep.io.Source;
 import dev.pystep.io.Sources;
 import dev.pystep.io.Split;
+import dev.pystep.io.Words;
 import dev.pystep.spi.columns.ObjectWriter;
 import dev.pystep.spi.columns.Parts;
 import dev.pystep.spi.columns.VectorReader;
@@ -39,8 +40,11 @@ public final class ColumnBuilder {
     private final CellType cells;
     private final Layout layout;
     private final Way way;
+    private final boolean hasOffsets;
     private final DateTimeParser parser = new DateTimeParser();
-    private byte[] validity;
+    /** A bit for each null, which spares the other values a write. */
+    private byte[] nulls;
+
     private ByteBuffer values;
     private int capacity;
     private byte[] text = new byte[256];
@@ -53,6 +57,7 @@ public final class ColumnBuilder {
         this.capacity = capacity;
         this.cells = cells;
         layout = cells.type.layout();
+        hasOffsets = layout.form() == Layout.Form.BYTES;
         way = switch (cells.type.name()) {
             case "string", "binary" -> Way.TEXT;
             case "integer" -> Way.INTEGER;
@@ -62,7 +67,7 @@ public final class ColumnBuilder {
             case "timestamp", "timestamptz" -> cells.format == null ? Way.TIMESTAMP : Way.OTHER;
             default -> Way.OTHER;
         };
-        validity = new byte[capacity / 8 + 1];
+        nulls = new byte[capacity / 8 + 1];
         values = Parts.allocate(Math.max(layout.width(), Integer.BYTES) * (capacity + 1));
     }
 
@@ -114,7 +119,7 @@ public final class ColumnBuilder {
     /** Whether the cell that was added last has the value of this row, in a vector of the same type. */
     public boolean endsWith(ValueWriter others, int row) {
         int last = rows - 1;
-        boolean isNull = (validity[last >> 3] & (1 << (last & 7))) == 0;
+        boolean isNull = (nulls[last >> 3] & (1 << (last & 7))) != 0;
         if (isNull || others.isNull(row)) {
             return isNull == others.isNull(row);
         }
@@ -141,12 +146,13 @@ public final class ColumnBuilder {
     public void addDouble(double value) {
         reserveRow();
         values.putDouble(Double.BYTES * rows, value);
-        endValue();
+        end();
     }
 
     public void addNull() {
         reserveRow();
         anyNull = true;
+        nulls[rows >> 3] = (byte) (nulls[rows >> 3] | 1 << (rows & 7));
         end();
     }
 
@@ -162,7 +168,7 @@ public final class ColumnBuilder {
                     case OTHER -> false;
                 };
         if (added || addSlowly(bytes, from, to)) {
-            endValue();
+            end();
         } else {
             addNull();
         }
@@ -171,19 +177,14 @@ public final class ColumnBuilder {
     private void reserveRow() {
         if (rows == capacity) {
             capacity = 2 * capacity + 1;
-            validity = Arrays.copyOf(validity, capacity / 8 + 1);
+            nulls = Arrays.copyOf(nulls, capacity / 8 + 1);
             values = Parts.allocate(Math.multiplyExact(2, values.capacity())).put(0, values, 0, values.capacity());
         }
     }
 
-    private void endValue() {
-        validity[rows >> 3] = (byte) (validity[rows >> 3] | 1 << (rows & 7));
-        end();
-    }
-
     private void end() {
         rows++;
-        if (layout.form() == Layout.Form.BYTES) {
+        if (hasOffsets) {
             values.putInt(Integer.BYTES * rows, length);
         }
     }
@@ -192,7 +193,7 @@ public final class ColumnBuilder {
         if (to - from > text.length - length) {
             text = Arrays.copyOf(text, Math.max(2 * text.length, length + to - from));
         }
-        System.arraycopy(bytes, from, text, length, to - from);
+        Words.append(bytes, from, text, length, to - from);
         length += to - from;
         return true;
     }
@@ -202,14 +203,16 @@ public final class ColumnBuilder {
         int start = negative ? from + 1 : from;
         long digits = 0;
         int point = -1;
-        for (int at = start; at < to; at++) {
-            int digit = bytes[at] - '0';
-            if (digit >= 0 && digit <= 9) {
-                digits = 10 * digits + digit;
-            } else if (bytes[at] == cells.mark && point < 0 && way == Way.DOUBLE && at + 1 < to) {
-                point = at;
-            } else {
-                return false;
+        for (int at = start; at < to; ) {
+            long word = Words.getPadded(bytes, at);
+            int count = Math.min(Words.leadingDigits(word), to - at);
+            digits = digits * (long) TENS[count] + Words.parseDigits(word, count);
+            at += count;
+            if (at < to && count < Long.BYTES) {
+                if (bytes[at] != cells.mark || point >= 0 || way != Way.DOUBLE || at + 1 == to) {
+                    return false;
+                }
+                point = at++;
             }
         }
         if (start == to || to - start > (way == Way.INTEGER ? 18 : NumberShape.SAFE_DIGITS)) {
@@ -263,6 +266,14 @@ public final class ColumnBuilder {
         return true;
     }
 
+    private ByteBuffer validity(int bytes) {
+        byte[] bits = new byte[bytes];
+        for (int at = 0; at < bytes; at++) {
+            bits[at] = (byte) (~nulls[at] & (0xFF >> Math.max(0, 8 * at + 8 - rows)));
+        }
+        return ByteBuffer.wrap(bits);
+    }
+
     /** Fills the vector, and starts afresh. */
     public void moveTo(FieldVector target) {
         int bitmap = (rows + 7) / 8;
@@ -273,11 +284,11 @@ public final class ColumnBuilder {
                     default -> layout.width() * rows;
                 };
         List<ByteBuffer> parts = List.of(
-                anyNull ? ByteBuffer.wrap(validity, 0, bitmap) : Parts.EMPTY,
+                anyNull ? validity(bitmap) : Parts.EMPTY,
                 values.slice(0, size).order(ByteOrder.LITTLE_ENDIAN),
                 ByteBuffer.wrap(text, 0, length));
         VectorReader.read(parts.iterator(), cells.type, rows, Integer.MAX_VALUE, target);
-        Arrays.fill(validity, (byte) 0);
+        Arrays.fill(nulls, (byte) 0);
         Arrays.fill(values.array(), values.arrayOffset(), values.arrayOffset() + size, (byte) 0);
         length = rows = 0;
         anyNull = false;

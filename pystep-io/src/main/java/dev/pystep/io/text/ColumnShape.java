@@ -3,6 +3,7 @@ package dev.pystep.io.text;
 import dev.pystep.FieldTypes;
 import dev.pystep.io.DateFormat;
 import dev.pystep.io.FormatOptions;
+import dev.pystep.io.Words;
 import dev.pystep.spi.types.Kind;
 import dev.pystep.spi.util.Json;
 import java.nio.charset.StandardCharsets;
@@ -127,6 +128,11 @@ public final class ColumnShape {
         return anyValue && dates != null && doubt().isEmpty() ? dates.format() : Optional.empty();
     }
 
+    /** Whether the column is text, whatever cells follow. */
+    public boolean isText() {
+        return numbers == null && dates == null && format == null && !booleans && !durations;
+    }
+
     public void add(byte[] bytes, int from, int to, boolean quoted) {
         if (from == to) {
             anyEmpty = true;
@@ -137,9 +143,7 @@ public final class ColumnShape {
         durations &= !quoted && bytes[from] == 'P';
         if (booleans) {
             booleans = CellType.truth(bytes, from, to) >= 0;
-            for (int at = from; booleans && at < to; at++) {
-                anyCapital |= bytes[at] < 'a';
-            }
+            anyCapital |= booleans && (~Words.getPadded(bytes, from) & (Words.ONES * 32)) << (8 * (8 + from - to)) != 0;
         }
         char before = mark;
         if (numbers != null && !addNumber(bytes, from, to, numbers)) {
@@ -173,11 +177,12 @@ public final class ColumnShape {
             int digits = end + (cell[end + 1] == '+' || cell[end + 1] == '-' ? 2 : 1);
             end = digits < to ? skipDigits(cell, digits, to) : from;
         }
-        if (end < to || (point - start > 1 && cell[start] == '0')) {
+        if (end < to || (cell[start] == '0' && point - start > 1)) {
             return false;
         }
-        markIsDecimal |=
-                marked && (exponent || to - point != 4 || point == start || point - start > 3 || cell[start] == '0');
+        if (marked && !markIsDecimal) {
+            markIsDecimal = exponent || to - point != 4 || point == start || point - start > 3 || cell[start] == '0';
+        }
         anyDigits = true;
         if (!exponent && to - start <= NumberShape.SAFE_DIGITS) {
             shape.addShort(point - start, marked ? to - point - 1 : 0);
@@ -211,10 +216,10 @@ public final class ColumnShape {
 
     private static int skipDigits(byte[] text, int from, int to) {
         int at = from;
-        while (at < to && text[at] >= '0' && text[at] <= '9') {
-            at++;
+        for (int digits = Long.BYTES; digits == Long.BYTES && at < to; at += digits) {
+            digits = Words.leadingDigits(Words.getPadded(text, at));
         }
-        return at;
+        return Math.min(at, to);
     }
 
     public boolean isEmpty() {

@@ -1,5 +1,6 @@
 package dev.pystep.io.text;
 
+import dev.pystep.io.Words;
 import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
 import java.time.LocalTime;
@@ -19,6 +20,14 @@ final class DateTimeParser {
 
     private static final Pattern WITH_NAME =
             Pattern.compile("(?:(\\d\\d?)[- ]([A-Za-z]{3,9})[- ]|([A-Za-z]{3,9}) (\\d\\d?),? )(\\d{4})(?!\\d)");
+
+    private static final long ISO_DATE = Words.get("0000-00-".getBytes(StandardCharsets.US_ASCII), 0);
+    private static final long ISO_CLOCK = Words.get("00:00:00".getBytes(StandardCharsets.US_ASCII), 0);
+
+    /** What the last digit of a fraction stands for, by its place. */
+    private static final int[] NANOS_OF_DIGIT = {
+        1_000_000_000, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1_000, 100, 10, 1
+    };
 
     /** What stands between a date's numbers; 0 if there is only a time. */
     byte mark;
@@ -54,20 +63,52 @@ final class DateTimeParser {
         yearFirst = iso = true;
         nanoOfDay = nanoDigits = 0;
         offset = NO_OFFSET;
-        int lead = number(4);
-        if (peek() == ':') {
-            at = from;
-            // Without seconds it may as well be a score or a duration.
-            return readClock(true) && at == end;
-        }
-        if (!readDate(lead, from) && !readNamedDate(from)) {
-            return false;
+        if (!readIsoDate()) {
+            int lead = number(4);
+            if (peek() == ':') {
+                at = from;
+                // Without seconds it may as well be a score or a duration.
+                return readClock(true) && at == end;
+            }
+            if (!readDate(lead, from) && !readNamedDate(from)) {
+                return false;
+            }
         }
         iso = mark == '-' && yearFirst && at - from == 10;
         if (at == end) {
             return true;
         }
         return (skip('T') || skip(' ')) && readClock(false) && readOffset() && at == end;
+    }
+
+    /** The usual form, which {@link #readDate} would take apart more slowly. */
+    private boolean readIsoDate() {
+        if (end - at < 10) {
+            return false;
+        }
+        long digits = digitsIn(Words.get(bytes, at), ISO_DATE);
+        if (digits < 0 || !isDigit(bytes[at + 8]) || !isDigit(bytes[at + 9])) {
+            return false;
+        }
+        mark = '-';
+        year = 100 * pair(digits, 0) + pair(digits, 2);
+        first = pair(digits, 5);
+        second = 10 * (bytes[at + 8] - '0') + bytes[at + 9] - '0';
+        at += 10;
+        return true;
+    }
+
+    /** The value of each digit in its byte, or -1 unless the word has digits where the form has zeros, and the form's marks elsewhere. */
+    private static long digitsIn(long word, long form) {
+        long values = word ^ form;
+        long marks = (((form ^ (Words.ONES * '0')) + Words.ONES * 0x7F) & Words.TOPS) >>> 7;
+        return Words.leadingDigits(values ^ (Words.ONES * '0')) == Long.BYTES && (values & (marks * 0xFF)) == 0
+                ? values
+                : -1;
+    }
+
+    private static int pair(long digits, int place) {
+        return 10 * (byte) (digits >>> (8 * place)) + (byte) (digits >>> (8 * place + 8));
     }
 
     private boolean readDate(int lead, int from) {
@@ -114,20 +155,27 @@ final class DateTimeParser {
     }
 
     private boolean readClock(boolean needsSeconds) {
-        int hourStart = at;
-        int hour = number(2);
-        iso &= at - hourStart == 2;
-        int minute = skip(':') ? twoDigits() : -1;
-        boolean hasSeconds = skip(':');
-        int seconds = hasSeconds ? twoDigits() : 0;
+        long digits = end - at < Long.BYTES ? -1 : digitsIn(Words.get(bytes, at), ISO_CLOCK);
+        int hour = pair(digits, 0);
+        int minute = pair(digits, 3);
+        int seconds = pair(digits, 6);
+        boolean hasSeconds = true;
+        if (digits >= 0) {
+            at += Long.BYTES;
+        } else {
+            int hourStart = at;
+            hour = number(2);
+            iso &= at - hourStart == 2;
+            minute = skip(':') ? twoDigits() : -1;
+            hasSeconds = skip(':');
+            seconds = hasSeconds ? twoDigits() : 0;
+        }
         long nanos = 0;
         if (hasSeconds && skip('.')) {
             int start = at;
             nanos = number(9);
             nanoDigits = at - start;
-            for (int digits = nanoDigits; digits < 9; digits++) {
-                nanos *= 10;
-            }
+            nanos *= NANOS_OF_DIGIT[nanoDigits];
         }
         int half =
                 at + 3 == end && peek() == ' ' && (bytes[at + 2] | 32) == 'm' ? "ap".indexOf(bytes[at + 1] | 32) : -1;
@@ -176,16 +224,16 @@ final class DateTimeParser {
         return 10 * (bytes[at - 2] - '0') + bytes[at - 1] - '0';
     }
 
-    /** Of at most so many digits; -1 if there is none. */
+    /** Of at most so many digits, up to nine; -1 if there is none. */
     private int number(int most) {
-        int start = at;
-        int place = start;
-        int value = 0;
-        for (int stop = Math.min(end, start + most); place < stop && isDigit(bytes[place]); place++) {
-            value = 10 * value + bytes[place] - '0';
+        long word = Words.getPadded(bytes, at);
+        int count = Math.min(Words.leadingDigits(word), Math.min(most, end - at));
+        int value = Words.parseDigits(word, count);
+        at += count;
+        if (count == Long.BYTES && most > count && at < end && isDigit(bytes[at])) {
+            value = 10 * value + bytes[at++] - '0';
         }
-        at = place;
-        return place == start ? -1 : value;
+        return count == 0 ? -1 : value;
     }
 
     private static boolean isDigit(byte character) {

@@ -1,9 +1,13 @@
 package dev.pystep.io.text;
 
+import static dev.pystep.io.Words.ONES;
+import static dev.pystep.io.Words.TOPS;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import dev.pystep.io.Words;
 import dev.pystep.spi.types.Fields;
 import dev.pystep.spi.util.Json;
 import java.nio.charset.StandardCharsets;
@@ -31,7 +35,7 @@ public final class JsonText {
     public static void putString(byte[] text, int from, int to, ByteBuilder out) {
         out.put('"');
         int plain = from;
-        for (int at = from; at < to; at++) {
+        for (int at = firstEscaped(text, from, to); at < to; at++) {
             byte next = text[at];
             if (next == '"' || next == '\\' || (next >= 0 && next < ' ')) {
                 out.put(text, plain, at);
@@ -42,6 +46,22 @@ public final class JsonText {
         }
         out.put(text, plain, to);
         out.put('"');
+    }
+
+    /** The first byte that needs an escape, or a place at the end or past it. */
+    private static int firstEscaped(byte[] text, int from, int to) {
+        for (int at = from; at < to; at += Long.BYTES) {
+            long hits = specialBytes(Words.getPadded(text, at));
+            if (hits != 0) {
+                return at + (Long.numberOfTrailingZeros(hits) >>> 3);
+            }
+        }
+        return to;
+    }
+
+    /** Its lowest bit is in the word's first quote, backslash or control character. It is 0 if there is none. */
+    public static long specialBytes(long word) {
+        return (((word ^ (ONES * '"')) - ONES) | ((word ^ (ONES * '\\')) - ONES) | (word - ONES * ' ')) & ~word & TOPS;
     }
 
     /** Copies valid JSON. A line break cannot stand within its strings, so each one may go, with the indentation after it. */

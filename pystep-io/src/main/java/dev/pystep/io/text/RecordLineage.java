@@ -31,8 +31,7 @@ public final class RecordLineage {
     public static void fillIds(int id, int rows, FieldVector target) {
         int[] ids = new int[rows];
         Arrays.fill(ids, id);
-        ByteBuffer values = Parts.allocate(Integer.BYTES * rows);
-        values.asIntBuffer().put(ids);
+        ByteBuffer values = Parts.of(ids, rows);
         VectorReader.read(List.of(Parts.EMPTY, values).iterator(), ValueType.of(target.getField()), rows, rows, target);
     }
 }

@@ -1,11 +1,18 @@
 package dev.pystep.io.text;
 
+import dev.pystep.io.Words;
+import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
 
 /** Dates, times and durations as SQL writes them. */
 final class TimeText {
     private static final long NANOS = 1_000_000_000;
     private static final long DAY = 86_400;
+
+    /** Digits are set into these forms. */
+    private static final long DATE = Words.get("0000-00-".getBytes(StandardCharsets.US_ASCII), 0);
+
+    private static final long CLOCK = Words.get("00:00:00".getBytes(StandardCharsets.US_ASCII), 0);
 
     private TimeText() {}
 
@@ -20,8 +27,13 @@ final class TimeText {
     static void putDate(long epochDay, ByteBuilder out) {
         LocalDate day = LocalDate.ofEpochDay(epochDay);
         int year = day.getYear();
-        out.putDigits(year > 0 ? year : 1 - year, 4).put('-');
-        out.putDigits(day.getMonthValue(), 2).put('-').putDigits(day.getDayOfMonth(), 2);
+        int number = year > 0 ? year : 1 - year;
+        if (number >= 10_000) {
+            out.putLong(number / 10_000);
+        }
+        long digits = ByteBuilder.digitsOf(number % 10_000 * 10_000 + day.getMonthValue() * 100 + day.getDayOfMonth());
+        out.putWord(DATE | (digits & 0xFFFF_FFFFL) | (digits >>> 32 & 0xFFFF) << 40, 8)
+                .putWord(DATE | digits >>> 48, 2);
         if (year <= 0) {
             out.put(" (BC)");
         }
@@ -34,11 +46,13 @@ final class TimeText {
         if (ticks < 0) {
             out.put('-');
         }
-        out.putDigits(seconds / 3600, 2)
-                .put(':')
-                .putDigits(seconds / 60 % 60, 2)
-                .put(':')
-                .putDigits(seconds % 60, 2);
+        long hours = seconds / 3600;
+        if (hours >= 100) {
+            out.putLong(hours / 100);
+        }
+        long digits =
+                ByteBuilder.digitsOf((int) (hours % 100 * 1_000_000 + seconds / 60 % 60 * 10_000 + seconds % 60 * 100));
+        out.putWord(CLOCK | (digits & 0xFFFF) | (digits >>> 16 & 0xFFFF) << 24 | (digits >>> 32) << 48, 8);
         out.putFraction(Math.abs(ticks % perSecond) * nanosPerTick, 9, 0);
     }
 

@@ -125,7 +125,8 @@ public final class Characters {
 
     @Python(".strip()")
     public String strip(String text) {
-        return text.substring(Math.min(start(text, 0), end(text)), end(text));
+        int end = end(text);
+        return text.substring(Math.min(start(text, 0), end), end);
     }
 
     @Python(".lstrip()")
@@ -189,6 +190,26 @@ public final class Characters {
 
     /** By the first table at the start, of the text or of each word, and by the second elsewhere. */
     private String changed(String text, Mapping first, Mapping others, boolean byWord) {
+        char[] chars = text.toCharArray();
+        char[] atStart = first.single;
+        char[] elsewhere = others.single;
+        int wordBreaks = byWord ? CASED : 0;
+        // All ones or all zeros. A branch on it would be mispredicted at each word.
+        int starts = -1;
+        for (int at = 0; at < chars.length; at++) {
+            char each = chars[at];
+            int mapped = (atStart[each] & starts) | (elsewhere[each] & ~starts);
+            if (mapped == SEVERAL) {
+                return changedInLength(text, first, others, byWord);
+            }
+            chars[at] = (char) mapped;
+            starts = ((flags[each] & wordBreaks) - (byWord ? 1 : 0)) >> 31;
+        }
+        return new String(chars);
+    }
+
+    /** The same where a character becomes several. */
+    private String changedInLength(String text, Mapping first, Mapping others, boolean byWord) {
         char[] result = new char[text.length()];
         int length = 0;
         boolean starts = true;

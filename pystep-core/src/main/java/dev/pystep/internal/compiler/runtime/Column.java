@@ -7,7 +7,6 @@ import dev.pystep.spi.types.ValueType;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -24,7 +23,11 @@ public final class Column implements Sink {
     private final int width;
     private final boolean isText;
     private final int mostCharacters;
-    private ByteBuffer values = Parts.allocate(0);
+
+    /** The bits of each value that is not text. */
+    private long[] numbers = {};
+
+    private int[] offsets = {0};
     private boolean[] nulls = {};
     private boolean anyNull;
     private byte[] text = {};
@@ -33,8 +36,12 @@ public final class Column implements Sink {
         this.type = type;
         kind = type.kind();
         isText = type.layout().form() == Layout.Form.BYTES;
-        width = isText ? Integer.BYTES : Math.max(1, type.layout().width());
+        width = type.layout().width();
         mostCharacters = Objects.requireNonNullElse(type.length(), Integer.MAX_VALUE);
+    }
+
+    public ValueType type() {
+        return type;
     }
 
     public static boolean takes(ValueType type) {
@@ -43,21 +50,24 @@ public final class Column implements Sink {
 
     @Override
     public void reserve(int results) {
-        values = ByteBuffer.wrap(Arrays.copyOf(values.array(), width * (results + 1)))
-                .order(ByteOrder.LITTLE_ENDIAN);
+        if (isText) {
+            offsets = Arrays.copyOf(offsets, results + 1);
+        } else {
+            numbers = Arrays.copyOf(numbers, results);
+        }
         nulls = Arrays.copyOf(nulls, results);
     }
 
     @Override
     public long textBytes(int results) {
-        return isText ? values.getInt(4 * results) : 0;
+        return isText ? offsets[results] : 0;
     }
 
     @Override
     public void putNull(int at) {
         anyNull = nulls[at] = true;
         if (isText) {
-            values.putInt(4 * at + 4, values.getInt(4 * at));
+            offsets[at + 1] = offsets[at];
         }
     }
 
@@ -111,9 +121,7 @@ public final class Column implements Sink {
         BigDecimal rounded = value.setScale(type.decimal().getScale(), RoundingMode.HALF_UP);
         Fallback.unless(width == 16
                 && rounded.precision() <= Math.min(18, type.decimal().getPrecision()));
-        long unscaled = rounded.unscaledValue().longValue();
-        values.putLong(16 * at, unscaled).putLong(16 * at + 8, unscaled >> 63);
-        nulls[at] = false;
+        putBits(at, rounded.unscaledValue().longValue());
     }
 
     private String asText(String value) {
@@ -125,12 +133,12 @@ public final class Column implements Sink {
     public void put(int at, String value) {
         Fallback.unless(kind == Kind.STRING && value.length() <= mostCharacters);
         byte[] bytes = value.getBytes(StandardCharsets.UTF_8);
-        int start = values.getInt(4 * at);
+        int start = offsets[at];
         if (bytes.length > text.length - start) {
             text = Arrays.copyOf(text, Math.max(Math.max(2 * text.length, 16 * nulls.length), start + bytes.length));
         }
         System.arraycopy(bytes, 0, text, start, bytes.length);
-        values.putInt(4 * at + 4, start + bytes.length);
+        offsets[at + 1] = start + bytes.length;
         nulls[at] = false;
     }
 
@@ -153,11 +161,7 @@ public final class Column implements Sink {
     }
 
     private void putBits(int at, long bits) {
-        var unused = width == 8
-                ? values.putLong(8 * at, bits)
-                : width == 4
-                        ? values.putInt(4 * at, (int) bits)
-                        : width == 2 ? values.putShort(2 * at, (short) bits) : values.put(at, (byte) bits);
+        numbers[at] = bits;
         nulls[at] = false;
     }
 
@@ -165,12 +169,26 @@ public final class Column implements Sink {
     public List<ByteBuffer> parts(int results) {
         ByteBuffer validity = anyNull ? Parts.bitmap(results, at -> !nulls[at]) : Parts.EMPTY;
         if (kind == Kind.BOOLEAN) {
-            return List.of(validity, Parts.bitmap(results, at -> values.get(at) != 0));
+            return List.of(validity, Parts.bitmap(results, at -> numbers[at] != 0));
         }
-        ByteBuffer own =
-                values.slice(0, width * (isText ? results + 1 : results)).order(ByteOrder.LITTLE_ENDIAN);
-        return isText
-                ? List.of(validity, own, ByteBuffer.wrap(text, 0, (int) textBytes(results)))
-                : List.of(validity, own);
+        if (isText) {
+            return List.of(validity, Parts.of(offsets, results + 1), ByteBuffer.wrap(text, 0, offsets[results]));
+        }
+        ByteBuffer values = Parts.allocate(width * results);
+        if (width == Long.BYTES) {
+            values.asLongBuffer().put(numbers, 0, results);
+        } else {
+            narrowOrWiden(results, values);
+        }
+        return List.of(validity, values);
+    }
+
+    /** A value that is wider than a long goes on with its sign. */
+    private void narrowOrWiden(int results, ByteBuffer values) {
+        for (int at = 0; at < results; at++) {
+            for (int place = 0; place < width; place++) {
+                values.put(width * at + place, (byte) (numbers[at] >> Math.min(Byte.SIZE * place, Long.SIZE - 1)));
+            }
+        }
     }
 }

@@ -37,6 +37,9 @@ public abstract class Kernel {
     private final BitSet witnesses = new BitSet();
     private boolean probes;
 
+    /** Whether the probes still keep their values, and so each result needs a place of its own. */
+    private boolean keeps;
+
     public final void start(
             Input[] inputs,
             Sink[] sinks,
@@ -60,7 +63,7 @@ public abstract class Kernel {
 
     /** Runs all rows into {@link Probe}s, for their {@link #witnesses}. False if the pass has ended early. */
     public final boolean probe(int rows) {
-        probes = true;
+        probes = keeps = true;
         return run(0, rows) == rows;
     }
 
@@ -88,7 +91,23 @@ public abstract class Kernel {
         long bytes = bytes();
         // Small results are not worth a look at each row.
         rowsToCheck = bytes < 1024L * results ? 16 : 0;
-        return results < FULL_RESULTS && bytes < FULL_BYTES && !overdue && !limits.cancelled.get();
+        boolean isFull = results >= FULL_RESULTS || bytes >= FULL_BYTES;
+        if (isFull && probes) {
+            stopKeeping();
+        }
+        return (probes || !isFull) && !overdue && !limits.cancelled.get();
+    }
+
+    private void stopKeeping() {
+        keeps = false;
+        results = resultsBefore = 0;
+        for (Sink sink : sinks) {
+            ((Probe) sink).stopKeeping();
+        }
+    }
+
+    public final boolean hasKeptAll() {
+        return keeps;
     }
 
     private long bytes() {
@@ -137,6 +156,7 @@ public abstract class Kernel {
         fallbacks.set(row);
         if (probes) {
             settle(row, false);
+            stopKeeping();
         }
     }
 
@@ -146,10 +166,10 @@ public abstract class Kernel {
                 witnesses.set(row);
             }
         }
-        if (results > 0 && witnesses.isEmpty()) {
+        if (results > resultsBefore && witnesses.isEmpty()) {
             witnesses.set(row);
         }
-        results = 0;
+        results = keeps ? results : 0;
     }
 
     public final int results() {

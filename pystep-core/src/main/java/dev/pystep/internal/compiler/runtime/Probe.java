@@ -1,12 +1,28 @@
 package dev.pystep.internal.compiler.runtime;
 
+import dev.pystep.FieldTypes;
+import dev.pystep.spi.types.ValueType;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import org.jspecify.annotations.Nullable;
 
-/** For a field whose type is to be inferred: keeps no value, and only notes which classes it has met. */
+/**
+ * For a field whose type is to be inferred: notes which classes it has met. While all values are of one class, it also keeps them in
+ * that class's usual type. If that is the type that is inferred, the batch need not run again.
+ */
 public final class Probe implements Sink {
+    private static final int NULL = 1;
+    private static final int ABSENT = 2;
+
     private int seen;
     private int ofRow;
+    private int capacity;
+    private boolean keeps = true;
+
+    /** Null before the first value that is not null. */
+    private @Nullable Column kept;
+
+    private int keptClass;
 
     /** Ends a row, and says whether it has brought a new class. */
     boolean isNews(boolean counts) {
@@ -16,51 +32,117 @@ public final class Probe implements Sink {
         return seen != before;
     }
 
+    void stopKeeping() {
+        keeps = false;
+        kept = null;
+    }
+
+    public boolean hasKeptAll() {
+        return keeps;
+    }
+
+    /** Null if all the values are. */
+    public @Nullable Column kept() {
+        return kept;
+    }
+
     @Override
-    public void reserve(int results) {}
+    public void reserve(int results) {
+        capacity = results;
+        if (kept != null) {
+            kept.reserve(results);
+        }
+    }
 
     @Override
     public long textBytes(int results) {
-        return 0;
+        return kept == null ? 0 : kept.textBytes(results);
     }
 
     @Override
     public void putNull(int at) {
-        ofRow |= 1;
+        putNothing(at, NULL);
     }
 
     @Override
     public void putAbsent(int at) {
-        ofRow |= 2;
+        putNothing(at, ABSENT);
+    }
+
+    private void putNothing(int at, int valueClass) {
+        ofRow |= valueClass;
+        if (kept != null) {
+            kept.putNull(at);
+        }
+    }
+
+    /** Notes a value's class, and gives the column that is to keep the value, if there is one. */
+    private @Nullable Column columnFor(int at, int valueClass, String type) {
+        ofRow |= valueClass;
+        if (keeps && valueClass != keptClass) {
+            meet(at, valueClass, type);
+        }
+        return kept;
+    }
+
+    private void meet(int at, int valueClass, String type) {
+        if (kept != null) {
+            stopKeeping();
+            return;
+        }
+        keptClass = valueClass;
+        kept = new Column(ValueType.of(FieldTypes.field("kept", type)));
+        kept.reserve(capacity);
+        for (int earlier = 0; earlier < at; earlier++) {
+            kept.putNull(earlier);
+        }
     }
 
     @Override
     public void put(int at, boolean value) {
-        ofRow |= 4;
+        Column column = columnFor(at, 4, "boolean");
+        if (column != null) {
+            column.put(at, value);
+        }
     }
 
     @Override
     public void put(int at, long value) {
-        ofRow |= 8;
+        Column column = columnFor(at, 8, "integer");
+        if (column != null) {
+            column.put(at, value);
+        }
     }
 
     @Override
     public void put(int at, double value) {
-        ofRow |= 16;
+        Column column = columnFor(at, 16, "double");
+        if (column != null) {
+            column.put(at, value);
+        }
     }
 
     @Override
     public void put(int at, String value) {
-        ofRow |= 32;
+        Column column = columnFor(at, 32, "string");
+        if (column != null) {
+            column.put(at, value);
+        }
     }
 
     @Override
     public void put(int at, LocalDate value) {
-        ofRow |= 64;
+        Column column = columnFor(at, 64, "date");
+        if (column != null) {
+            column.put(at, value);
+        }
     }
 
     @Override
     public void put(int at, LocalDateTime value) {
-        ofRow |= 128;
+        Column column = columnFor(at, 128, "timestamp");
+        if (column != null) {
+            column.put(at, value);
+        }
     }
 }
