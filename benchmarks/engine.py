@@ -165,20 +165,6 @@ class Engine(Harness):
         seconds = self.race("100 rows of CSV, whole process", self.processes(commands, None))
         print(f"  pystep: {seconds['pystep'] / seconds['import pandas']:.2f} times as long")
 
-    def memory(self) -> None:
-        for target in (self.output, self.scratch / "output.csv"):
-            for work in DECLARED:
-                for types, flags in (("declared", DECLARED[work]), ("inferred", INFERRED[work])):
-                    small, large = (
-                        peak_megabytes(self.pystep(work, self.orders(rows), target, flags))
-                        for rows in (self.rows // 10, self.rows)
-                    )
-                    print(
-                        f"{work}, {types}, to {target.suffix}: peak memory {small} MB at"
-                        f" {self.rows // 10:,} rows, {large} MB at {self.rows:,}:"
-                        f" {large / small:.2f} times"
-                    )
-
     def call(self) -> None:
         call, bare = java("SingleRow", HERE / "steps" / "net.py", sys.executable)
         print(f"One row: {call:.1f} µs, a bare round trip {bare:.1f} µs: {call / bare:.2f} times")

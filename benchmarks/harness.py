@@ -36,12 +36,13 @@ CHECKSUMS = {
     "filter": "sum(id)",
     "explode": "sum((length(tag) + ascii(tag)) * (id % 5))",
     "width": "sum(width * (id % 5))",
-    "total": "sum((sum + 1000 * median) * ascii(country))",
+    "total": "sum(net * ascii(country))",
+    "summary": "sum((sum + 1000 * median) * ascii(country))",
     "errors": "sum(id + length(error_message))",
 }
 CHECKSUMS["chain"] = f"{CHECKSUMS['net']} + {CHECKSUMS['clean']}"
 CHECKSUMS["failing"] = CHECKSUMS["net"]
-CHECKSUMS["parts"] = CHECKSUMS["groups"]
+CHECKSUMS["countries"] = CHECKSUMS["groups"]
 
 # Does the work once, and gives the seconds that it took and its checksum.
 Contender = Callable[[], tuple[float, float]]
@@ -68,6 +69,18 @@ class Harness:
             whole = duckdb.read_parquet(str(self.orders(rows)))
             whole.select("* replace (if(id % 100 = 0, null, qty) as qty)").write_parquet(str(path))
         return path
+
+    def in_parts(self, parquet: Path) -> Path:
+        """The same rows in 200 files, as a pattern."""
+        folder = parquet.with_suffix(".parts")
+        if not folder.exists():
+            folder.mkdir()
+            table = pyarrow.parquet.read_table(parquet)
+            size = math.ceil(len(table) / 200)
+            for start in range(0, len(table), size):
+                part = folder / f"{start:010}.parquet"
+                pyarrow.parquet.write_table(table.slice(start, size), part)
+        return folder / "*.parquet"
 
     def race(self, title: str, contenders: dict[str, Contender], runs: int = 0) -> dict[str, float]:
         """The contenders take turns, so that a slow spell of the machine hits them alike."""

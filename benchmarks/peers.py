@@ -11,12 +11,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from steps import groups, total, width
+from steps import groups, summary, width
 
 _CLEANED = ("name", "domain", "tier")
 _CHAIN = ("net", "clean", "filter")
-_KEYS = {"groups": "customer", "parts": "country"}
-_TOTALLED = ("country", "price", "qty")
+_KEYS = {"groups": "customer", "countries": "country"}
+_SUMMARISED = ("country", "price", "qty")
 
 
 def net(price: float, qty: int, discount: float | None) -> float:
@@ -142,7 +142,9 @@ def _duckdb_step(work: str, database: Any, rows: Any) -> Any:
         database.create_function("width", _width, None, "BIGINT", null_handling="special")
         return rows.select(f"*, width({', '.join(rows.columns)}) as width")
     if work == "total":
-        return database.from_df(total.process(rows.select(*_TOTALLED).df()))
+        return _duckdb_step("net", database, rows).aggregate("country, sum(net) as net")
+    if work == "summary":
+        return database.from_df(summary.process(rows.select(*_SUMMARISED).df()))
     return database.from_df(_scored(rows.df(), work))
 
 
@@ -171,7 +173,11 @@ def with_polars(work: str, orders: Any) -> Any:
     if work == "width":
         return orders.with_columns(width=pl.struct(pl.all()).map_elements(width.process, pl.Int64))
     if work == "total":
-        return pl.from_pandas(total.process(orders.select(_TOTALLED).collect().to_pandas())).lazy()
+        return with_polars("net", orders).group_by("country").agg(pl.sum("net"))
+    if work == "summary":
+        return pl.from_pandas(
+            summary.process(orders.select(_SUMMARISED).collect().to_pandas())
+        ).lazy()
     return pl.from_pandas(_scored(orders.collect().to_pandas(), work)).lazy()
 
 
@@ -205,7 +211,9 @@ def _with_daft(work: str, orders: Any) -> Any:
     if work == "width":
         return orders.with_column("width", call(_width, kinds.int64(), *orders.column_names))
     if work == "total":
-        return daft.from_pandas(total.process(orders.select(*_TOTALLED).to_pandas()))
+        return _with_daft("net", orders).groupby("country").sum("net")
+    if work == "summary":
+        return daft.from_pandas(summary.process(orders.select(*_SUMMARISED).to_pandas()))
     return daft.from_pandas(_scored(orders.to_pandas(), work).reset_index(drop=True))
 
 

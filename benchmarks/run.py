@@ -28,11 +28,13 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=(), help="of the part shapes")
+    parser.add_argument(
+        "--jobs", nargs="+", choices=JOBS, default=(), help="of shapes, memory and cores"
+    )
     arguments = parser.parse_args()
     os.environ["PYSTEP_PYTHON"] = sys.executable
-    # That part has no Java of its own.
-    if list(arguments.only) != ["shapes"]:
+    # Whole jobs have no Java of their own.
+    if any(parts[part] is not Shapes for part in arguments.only):
         run(["mvn", "--quiet", "--batch-mode", "-pl", "benchmarks", "-am", "compile"])
     run([PYSTEP, "--version"])
     with tempfile.TemporaryDirectory() as scratch:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import statistics
 import sys
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from harness import HERE, PYSTEP, Contender, Harness, checksum_of
+from harness import HERE, PYSTEP, Contender, Harness, checksum_of, peak_megabytes
 
 PEERS = ("duckdb", "polars", "daft")
 
@@ -35,6 +36,7 @@ _NET = _step("net", mode="cell", column="net", type="double")
 _CLEAN = _step("clean", adds={"domain": "string", "tier": "string"})
 _WANTED = _step("wanted", mode="rows")
 _SCORES = _step("groups", mode="partition", adds={"z": "double"})
+_TOTAL = "select country, sum(net) as net from priced group by all"
 JOBS = {
     "net": Job("net", [_NET]),
     "clean": Job("clean", [_CLEAN]),
@@ -44,9 +46,11 @@ JOBS = {
     "explode": Job("explode", [_step("explode", mode="rows", adds={"tag": "string"})]),
     "failing": Job("failing", [{**_NET, "error_output": "out/errors.parquet"}]),
     "whole-row": Job("width", [_step("width", mode="cell", column="width", type="integer")]),
-    "total": Job("total", [_step("total", mode="partition")]),
+    "total": Job("total", [{**_NET, "name": "priced"}, {"sql": _TOTAL}]),
+    "parts": Job("net", [_NET], "parts"),
+    "summary": Job("summary", [_step("summary", mode="partition")]),
     "groups": Job("groups", [{**_SCORES, "partition_by": "customer"}], share=5),
-    "parts": Job("parts", [{**_SCORES, "partition_by": "country"}]),
+    "countries": Job("countries", [{**_SCORES, "partition_by": "country"}]),
     "csv": Job("clean", [_CLEAN], "csv", "csv"),
     "csv-net": Job("net", [_NET], "csv", "csv"),
     "csv-parquet": Job("net", [_NET], "csv", "parquet"),
@@ -71,19 +75,43 @@ class Shapes(Harness):
         mean = statistics.geometric_mean(speeds.values())
         print(f"\nGeometric mean {mean:.2f}; worst {speeds[worst]:.2f} ({worst})")
 
-    def _race(self, name: str, job: Job) -> dict[str, float]:
-        rows = self.rows // job.share
-        source = (self.broken if job.work == "failing" else self.orders)(rows)
-        source = source if job.source == "parquet" else self.as_text(source, job.source)
+    def memory(self) -> None:
+        for name in self.jobs or JOBS:
+            small, large = (
+                peak_megabytes(self._prepare(JOBS[name], rows)[2])
+                for rows in (self.rows // 10, self.rows)
+            )
+            print(f"{name}: {small} MB, and {large} MB at ten times the rows: {large / small:.2f}")
+
+    def cores(self) -> None:
+        first = min(os.sched_getaffinity(0))
+        for name in self.jobs or JOBS:
+            command = self._prepare(JOBS[name], self.rows)[2]
+            commands = {"one core": ["taskset", "-c", str(first), *command], "all": command}
+            seconds = self.race(name, self.processes(commands, None))
+            print(f"  {seconds['one core'] / seconds['all']:.2f} times as fast on all cores")
+
+    def _prepare(self, job: Job, rows: int) -> tuple[Path, Path, list[Any]]:
+        """Gives the input, the output and pystep's command."""
+        source = (self.broken if job.work == "failing" else self.orders)(rows // job.share)
+        if job.source == "parts":
+            source = self.in_parts(source)
+        elif job.source != "parquet":
+            source = self.as_text(source, job.source)
         target = self.scratch / "out" / f"output.{job.target}"
+        shutil.rmtree(target.parent, ignore_errors=True)
         steps = [*job.steps[:-1], {**job.steps[-1], "output": str(target)}]
         pipeline = self.scratch / "job.yaml"
         pipeline.write_text(json.dumps({"inputs": {"orders": str(source)}, "steps": steps}))
+        return source, target, [PYSTEP, "run", pipeline]
+
+    def _race(self, name: str, job: Job) -> dict[str, float]:
+        source, target, ours = self._prepare(job, self.rows)
         commands: dict[str, list[Any]] = {
             peer: [sys.executable, HERE / "peers.py", peer, job.work, source, target]
             for peer in PEERS
         }
-        commands["pystep"] = [PYSTEP, "run", pipeline]
+        commands["pystep"] = ours
 
         def timed(command: list[Any]) -> tuple[float, float]:
             target.parent.mkdir()
@@ -97,7 +125,7 @@ class Shapes(Harness):
             return seconds, checksum
 
         contenders: dict[str, Contender] = {n: partial(timed, c) for n, c in commands.items()}
-        return self.race(f"{name}, {rows:,} rows", contenders)
+        return self.race(f"{name}, {self.rows // job.share:,} rows", contenders)
 
 
 def _read(path: Path) -> Any:

@@ -69,9 +69,9 @@ class Script:
         if step.get("argument") or step["mode"] == "partition":
             return None
         if step.get("as", "dict") == "dict":
-            return RowUse.of(self.module, returns_rows=step["mode"] != "cell")
+            return RowUse.of(self.module, step["mode"])
         # A Series or a frame has its columns by key too, but also much else.
-        return RowUse.of(self.module, returns_rows=False) if step["mode"] == "cell" else None
+        return RowUse.of(self.module, "cell") if step["mode"] == "cell" else None
 
     def output_variables(self) -> dict[str, str]:
         """For each declared field of a snippet, the variable that holds it."""
@@ -156,7 +156,7 @@ class Script:
     def use_by_key(self) -> RowUse | None:
         """Of a loaded `process` that only subscripts its row by constants, and may return it."""
         module = self._sent.module() if self._sent else self.module
-        use = module and RowUse.of(module, returns_rows=self._step["mode"] != "cell")
+        use = module and RowUse.of(module, self._step["mode"])
         return use if module and use and only_subscripts(module) else None
 
     def load_another(self, source: str, is_path: bool) -> tuple[Script, Callable[..., Any]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from pystep_worker.analysis.module import Module, text_constant
-from pystep_worker.analysis.row_use import RowUse
+from pystep_worker.analysis.row_use import RowUse, given_rows
 from pystep_worker.analysis.snippet import Snippet
 
 
@@ -57,11 +57,6 @@ def _keys_of_results(module: Module, gives_many: bool) -> set[str] | None:
     """If every result is a dict that is written out with constant keys."""
     keys: set[str | None] = set()
     for result in module.results():
-        value = result.value
-        if value is None or ast.unparse(value) == "None":
-            continue
-        many = value.elts if isinstance(value, ast.List) else [getattr(value, "elt", value)]
-        # Otherwise a list is one row, whose values go to fields by position.
-        for row in many if gives_many and not isinstance(result, ast.Yield) else [value]:
+        for row in given_rows(result, gives_many):
             keys.update(map(text_constant, row.keys) if isinstance(row, ast.Dict) else [None])
     return None if None in keys else {key for key in keys if key is not None}

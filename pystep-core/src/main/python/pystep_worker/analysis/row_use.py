@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from pystep_worker.analysis.module import Definition, Module, bound_name, text_constant
 
@@ -13,6 +13,7 @@ _INTROSPECTION = frozenset(
     " f_globals currentframe tb_frame gi_frame __code__ __globals__ modules"
     " setattr evaluate".split()
 )
+_LOOPS = (ast.ListComp, ast.GeneratorExp)
 
 
 def introspects(nodes: Iterable[ast.AST]) -> bool:
@@ -37,7 +38,7 @@ class RowUse:
         self.passes_row = False
 
     @classmethod
-    def of(cls, module: Module, returns_rows: bool) -> RowUse | None:
+    def of(cls, module: Module, mode: str) -> RowUse | None:
         """None if the script might reach any field."""
         function = module.process
         if function is None or function.decorator_list:
@@ -46,8 +47,12 @@ class RowUse:
         if not parameters or introspects(module.nodes):
             return None
         use = cls(function, parameters[0].arg)
-        results = [node for node in module.results() if not _is_none(node.value)]
-        passing = {use._passed(node) for node in results} if returns_rows else set()
+        rows = [
+            row
+            for result in (module.results() if mode != "cell" else ())
+            for row in given_rows(result, mode == "rows")
+        ]
+        passing = set(map(use._passed, rows))
         if len(passing) > 1 and None in passing:
             return None
         for node in (node for statement in function.body for node in ast.walk(statement)):
@@ -60,9 +65,8 @@ class RowUse:
                     return None
         return use
 
-    def _passed(self, result: ast.Return | ast.Yield | ast.YieldFrom) -> ast.AST | None:
-        """The `row` of `return row`, `yield row` or `return {**row, ...}`."""
-        value = None if isinstance(result, ast.YieldFrom) else result.value
+    def _passed(self, value: ast.AST | None) -> ast.AST | None:
+        """The `row` of a result that is `row` or `{**row, ...}`."""
         if isinstance(value, ast.Dict) and value.keys[:1] == [None]:
             keys = list(map(text_constant, value.keys[1:]))
             self.written.update(key for key in keys if key is not None)
@@ -82,6 +86,27 @@ class RowUse:
             if not is_store or isinstance(module.parents.get(parent), ast.AugAssign):
                 self.read.add(key)
         return key is not None
+
+
+def given_rows(
+    result: ast.Return | ast.Yield | ast.YieldFrom, gives_many: bool
+) -> Iterator[ast.AST | None]:
+    """The expressions that may be a row of this result, and None where the syntax does not tell."""
+    for value in _branches(result.value):
+        # Unless many rows are expected, a list is one row, whose values go to fields by position.
+        if gives_many and not isinstance(result, ast.Yield) and isinstance(value, ast.List):
+            yield from value.elts
+        elif gives_many and not isinstance(result, ast.Yield) and isinstance(value, _LOOPS):
+            yield value.elt
+        else:
+            yield None if isinstance(result, ast.YieldFrom) else value
+
+
+def _branches(value: ast.AST | None) -> list[ast.AST]:
+    """What a conditional expression may give, apart from None."""
+    if isinstance(value, ast.IfExp):
+        return [*_branches(value.body), *_branches(value.orelse)]
+    return [] if value is None or _is_none(value) else [value]
 
 
 def _key_of(row: ast.Name, parent: ast.AST, grandparent: ast.AST | None) -> ast.AST | None:
