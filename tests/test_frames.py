@@ -79,7 +79,6 @@ STARTERS = [
 
 
 @pytest.mark.parametrize("arguments", STARTERS)
-@pytest.mark.slow
 def test_a_starter_runs_by_the_command_in_its_first_line(arguments):
     Path("INPUT.csv").write_text("unit price,qty\n2.5,2\n")
     script = subprocess.check_output(f"pystep new {arguments} -i INPUT.csv", shell=True, text=True)

@@ -102,7 +102,6 @@ def large_table(rows):
     ],
 )
 @pytest.mark.parametrize("declared", [[], ["--adds", "twice=integer"]])
-@pytest.mark.slow
 def test_carried_columns_equal_decoded_ones(run, options, declared):
     table = large_table(70_000)
     pq.write_table(table, "in.parquet", **options)

@@ -337,6 +337,20 @@ def test_like_spells_new_values_and_rows_of_other_inputs(pipeline):
     )
 
 
+def test_like_keeps_a_space_after_the_delimiter_and_serves_malformed_lines(pipeline):
+    Path("spaced.csv").write_text('id, name, note\n1, "a, b", \n2, c, d\n')
+    Path("broken.csv").write_text("id;name\n1;a\n2\n3;c\n")
+    broken = {"path": "broken.csv", "error_output": {"path": "lines.csv", "like": "spaced"}}
+    script = "def process(row): return {**row, 'twice': 2 * row['id']}"
+    pipeline(
+        {"from": "broken", "script": script, "output": "rest.csv"},
+        {"from": "spaced", "script": script, "output": {"path": "out.csv", "like": "spaced"}},
+        inputs={"broken": broken, "spaced": "spaced.csv"},
+    )
+    assert Path("out.csv").read_text() == 'id, name, note, twice\n1, "a, b", , 2\n2, c, d, 4\n'
+    assert ", " in Path("lines.csv").read_text().splitlines()[0]
+
+
 def test_like_holds_through_each_shape(pipeline, many_splits):
     header = "id;key;paid;qty;amount;day"
     rows = [{"id": n, "key": "ab"[n % 2], "paid": n % 3 > 0, "qty": n % 4} for n in range(1, 100)]

@@ -101,7 +101,6 @@ def test_each_step_gives_the_local_engines_rows(master):
     assert next(step for step in spark if step["name"] == "compiled")["compiled_rows"] > 10_000
 
 
-@pytest.mark.slow
 def test_a_killed_executor_costs_no_row_and_leaves_no_worker():
     Path("parts").mkdir()
     for part in range(4):
@@ -134,7 +133,6 @@ def process(row):
     assert subprocess.run(worker, capture_output=True, text=True).stdout.strip() in ("", "Z")
 
 
-@pytest.mark.slow
 def test_text_is_written_exactly_and_a_failed_run_leaves_it(run):
     given = {
         "text": [" a ", "", None, 'q"\\\n'],
@@ -179,7 +177,6 @@ def test_text_is_written_exactly_and_a_failed_run_leaves_it(run):
         ),
     ],
 )
-@pytest.mark.slow
 def test_what_would_go_wrong_is_refused(source, output, words):
     Path("in.csv").write_text("id,price\n007,1.5\n")
     Path("tree/2024").mkdir(parents=True)
@@ -198,7 +195,6 @@ def test_what_would_go_wrong_is_refused(source, output, words):
         ("select ret from step2 union all select * from csv.`{}/in.csv`", "`inputs`"),
     ],
 )
-@pytest.mark.slow
 def test_a_mistake_in_sql_is_found_before_any_call(query, words):
     pq.write_table(pa.table({"n": [1]}), "in.parquet")
     Path("in.csv").write_text("1\n")
@@ -260,7 +256,6 @@ def test_every_stream_is_read_and_a_replaced_folder_keeps_its_modes():
 
 
 @pytest.mark.parametrize("extension", ["bz2", "deflate", "zst", "snappy"])
-@pytest.mark.slow
 def test_compressed_text_that_was_cut_short_is_an_error(extension):
     define({"sql": "select * from data"}, inputs=write_compressed([extension], cut=5))
     assert f"Cannot read in.csv.{extension}" in on_spark(status=1).stderr

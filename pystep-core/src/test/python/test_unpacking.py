@@ -32,7 +32,8 @@ def expression(dice):
 
 def result(dice):
     displays = [f"{{**row, 'a': {expression(dice)}, 'y': 1}}", f"{{'y': {expression(dice)}}}"]
-    return "return " + dice.choice(["row"] * 6 + displays + ["None"])
+    conditional = f"row if {expression(dice)} else None"
+    return "return " + dice.choice(["row"] * 6 + displays + ["None", conditional])
 
 
 def block(dice, depth):

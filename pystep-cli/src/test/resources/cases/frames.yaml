@@ -269,3 +269,8 @@ bins and periods are text:
           band = pandas.cut(f.age, [0, 18])
           return {"band": band, "span": band.astype("interval[float64]"), "month": f.day.dt.to_period("M")}
   out: "band,span,month\n\"(0, 18]\",\"(0.0, 18.0]\",2024-01\n,,\n"
+
+a partition's script that picks columns by name has its keys and the input's types:
+  csv: "k,a,s\nx,1,p\ny,5,q\nx,2,r\n"
+  step: {mode: partition, partition_by: k, returns: {k: string, s: integer}, script: "def process(frame): return {'s': frame['a'].sum()}"}
+  out: "k,s\nx,3\ny,5\n"

@@ -172,3 +172,18 @@ a misspelt drop lets nothing through:
   step: {drop: secert, script: "def process(row): return row"}
   exit: 2
   says: ["Did you mean 'secret'"]
+
+a conditional result keeps the fields that the script does not name:
+  csv: &unnamed "a,s,x\n1,p q,1.10\n2,r,2.50\n"
+  step: {script: "def process(row): return None if row['a'] == 1 else row"}
+  out: "a,s,x\n2,r,2.50\n"
+
+a list of copies keeps the fields that the script does not name:
+  csv: *unnamed
+  step: {mode: rows, script: "def process(row): return [{**row, 'w': w} for w in row['s'].split()] if row['a'] == 1 else [row, row]"}
+  out: "a,s,x,w\n1,p q,1.10,p\n1,p q,1.10,q\n2,r,2.50,\n2,r,2.50,\n"
+
+a result that is the row on one branch only has that branch's fields:
+  csv: *unnamed
+  step: {script: "def process(row): return row if row['a'] == 1 else {'a': 7}"}
+  out: "a,s,x\n1,p q,1.10\n7,,\n"

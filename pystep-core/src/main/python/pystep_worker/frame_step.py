@@ -50,7 +50,7 @@ class FrameStep(Step):
     def _load(self) -> None:
         step, use = self._step, self._script.row_use
         used = [name for name in self._names if use is None or name in use.keys]
-        self._plan(used, self._names if step["mode"] == "cell" else ())
+        self._plan([*used, *step["partition_by"]], self._names if step["mode"] == "cell" else ())
         self.wants_arrow = step["as"] != "dicts"
         self._build = builder(step["as"], {name: self.crossing[name] for name in used}, self._view)
         self._process: Callable[..., Any] = self._script.load()

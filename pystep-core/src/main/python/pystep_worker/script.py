@@ -66,8 +66,16 @@ class Script:
 
     def _find_row_use(self) -> RowUse | None:
         step = self._step
-        if step.get("argument") or step["mode"] == "partition":
+        if step.get("argument"):
             return None
+        if step["mode"] == "partition":
+            # A frame of which the script only picks columns by name needs no others.
+            use = (
+                RowUse.of(self.module, "cell")
+                if step["as"] in ("pandas", "polars", "arrow")
+                else None
+            )
+            return use if use and use.keys else None
         if step.get("as", "dict") == "dict":
             return RowUse.of(self.module, step["mode"])
         # A Series or a frame has its columns by key too, but also much else.

@@ -29,7 +29,7 @@ def field_use(
             return _described([step["argument"]], [step["column"]], True, [step["argument"]])
         needs = use.keys - use.written if use else ()
         return _described(use.keys if use else None, [step["column"]], True, needs)
-    if not use or step["positional"] or step["printed"]:
+    if not use or step["mode"] == "partition" or step["positional"] or step["printed"]:
         return _described(None, None)
     if use.passes_row:
         return _described(use.keys, use.written, True, use.keys - use.written)

@@ -42,7 +42,7 @@ class ArchitectureTest {
         slices().matching("dev.(**)")
                 .should()
                 .beFreeOfCycles()
-                .ignoreDependency(resideInAnyPackage("dev.pystep", "dev.pystep.spark"), alwaysTrue())
+                .ignoreDependency(resideInAnyPackage("dev.pystep"), alwaysTrue())
                 .check(classesOf(MODULES));
     }
 }

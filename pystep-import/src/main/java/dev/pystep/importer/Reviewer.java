@@ -50,7 +50,7 @@ final class Reviewer implements AutoCloseable {
                     function = python.open(step, new Schema(List.of(FieldTypes.field("script", "json"))));
                 }
             }
-            Map<String, Object> told = Map.of(
+            Map<String, Object> request = Map.of(
                     "code",
                     script.code,
                     "given",
@@ -62,7 +62,7 @@ final class Reviewer implements AutoCloseable {
                     "is_python_2",
                     script.isPython2);
             return json.readValue(
-                    (String) function.call(Map.of("script", json.writeValueAsString(told)))
+                    (String) function.call(Map.of("script", json.writeValueAsString(request)))
                             .get("review"),
                     Review.class);
         } catch (IOException e) {

@@ -56,22 +56,6 @@ public enum Format {
         return this == JSONL || this == JSON;
     }
 
-    /** The keys that an input of this format takes, beside `path` and `format`. */
-    public List<String> inputOptions() {
-        String cells = "header skip nulls decimal_separator date_format blank_rows types error_output max_errors ";
-        String keys = isDelimited()
-                ? cells + "delimiter encoding"
-                : this == XLSX ? cells + "sheet" : isJson() ? "types date_format encoding error_output max_errors" : "";
-        return keys.isEmpty() ? List.of() : List.of(keys.split(" "));
-    }
-
-    public List<String> outputOptions() {
-        if (isDelimited()) {
-            return List.of("like", "delimiter", "decimal_separator", "date_format", "encoding", "bom", "line_ending");
-        }
-        return this == XLSX ? List.of("sheet") : this == PARQUET ? List.of("compression") : List.of();
-    }
-
     @Override
     public String toString() {
         return extensions.isEmpty() ? "table" : extensions.get(0);

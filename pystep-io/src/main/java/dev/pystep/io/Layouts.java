@@ -1,9 +1,9 @@
 package dev.pystep.io;
 
 import dev.pystep.spi.columns.Dictionaries;
+import dev.pystep.spi.columns.Interleave;
 import dev.pystep.spi.columns.JavaValues;
-import dev.pystep.spi.columns.Runs;
-import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.RowSelection;
 import dev.pystep.spi.columns.Vectors;
 import dev.pystep.spi.types.Layout;
 import java.util.HashMap;
@@ -56,12 +56,12 @@ public final class Layouts {
     }
 
     /** A new batch of the chosen rows of batches that have the same fields. */
-    public static VectorSchemaRoot take(List<VectorSchemaRoot> batches, Runs rows, BufferAllocator allocator) {
+    public static VectorSchemaRoot take(List<VectorSchemaRoot> batches, RowSelection rows, BufferAllocator allocator) {
         return Vectors.build(
                 batches.get(0).getSchema(),
                 rows.rows(),
                 allocator,
-                (i, target) -> Splice.copy(
+                (i, target) -> Interleave.copy(
                         batches.stream().map(batch -> batch.getVector(i)).toList(), rows, target));
     }
 

@@ -2,7 +2,7 @@ package dev.pystep.io;
 
 import dev.pystep.FieldTypes;
 import dev.pystep.PystepException;
-import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.columns.RowSelection;
 import dev.pystep.spi.types.Fields;
 import dev.pystep.spi.types.Lineage;
 import java.io.IOException;
@@ -68,7 +68,7 @@ public final class Sources {
                     current = current == null ? splits.next().read(projection, allocator) : current;
                     try (VectorSchemaRoot batch = current.next()) {
                         if (batch != null) {
-                            Runs rows = Runs.range(0, (int) Math.min(left, batch.getRowCount()));
+                            RowSelection rows = RowSelection.range(0, (int) Math.min(left, batch.getRowCount()));
                             left -= rows.rows();
                             return Layouts.take(List.of(batch), rows, allocator);
                         }

@@ -27,6 +27,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -50,6 +51,7 @@ public final class Run implements AutoCloseable {
     private final PythonRuntime python;
     private final TempFolder folder = TempFolder.create();
     private final Outputs outputs = new Outputs();
+    private final Map<Place, Source> malformedLines = new LinkedHashMap<>();
     private volatile @Nullable TempFolder downloads;
     private volatile @Nullable Duck database;
 
@@ -121,6 +123,7 @@ public final class Run implements AutoCloseable {
                 sources.put(name, open(name, forLookUps ? Long.MAX_VALUE : rows, standardInput, duck));
             }
         }
+        writeMalformedLines(sources, duck.scratch());
         // A join or a look-up in a cut input finds less than in a run.
         sources.forEach((name, source) -> {
             if (sources.size() > 1 && source.rows() == rows) {
@@ -130,6 +133,17 @@ public final class Run implements AutoCloseable {
         new DuckSqlCheck(duck).check(pipeline, sources, python);
         Plan plan = new Plan(pipeline, sources, keepsAll, python, duck);
         return new Flow(pipeline, plan, sources, python, duck, outputs, listener);
+    }
+
+    /** Once all inputs are open, since `like` may name any of them. */
+    private void writeMalformedLines(Map<String, Source> inputs, Scratch scratch) throws IOException {
+        for (Map.Entry<Place, Source> each : malformedLines.entrySet()) {
+            Place place = each.getKey();
+            Source like = inputs.get(place.options().written().like());
+            try (RowStream lines = Sources.scan(each.getValue(), scratch)) {
+                outputs.write(lines, Rows.of(place.label(), lines.schema()), Set::of, place, like, scratch);
+            }
+        }
     }
 
     /** Looks at rows while they can be read. */
@@ -209,15 +223,7 @@ public final class Run implements AutoCloseable {
                             .toList());
             Place errors = place.errorOutput();
             if (errors != null && pipeline.outputs().contains(errors)) {
-                try (RowStream lines = Sources.scan(malformed.source(errors.label()), duck.scratch())) {
-                    outputs.write(
-                            lines,
-                            Rows.of(errors.label(), lines.schema()),
-                            Set::of,
-                            errors,
-                            errors.options().written().like() == null ? null : source,
-                            duck.scratch());
-                }
+                malformedLines.put(errors, malformed.source(errors.label()));
             }
             return Sources.first(source, rows);
         }

@@ -4,11 +4,9 @@ import dev.pystep.Mode;
 import dev.pystep.PythonStep;
 import dev.pystep.Structure;
 import dev.pystep.Table;
-import dev.pystep.io.MaxErrors;
 import dev.pystep.io.SortKey;
 import dev.pystep.spi.Option;
 import dev.pystep.spi.StepOptions;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -63,13 +61,6 @@ public final class StepSettings {
                 throw value.wrong("`" + key + "` does not apply to a `sql` step");
             }
         });
-    }
-
-    /** The {@code max_errors} of an input. */
-    static MaxErrors maxErrors(Setting value) {
-        return value.isCount()
-                ? new MaxErrors(BigDecimal.valueOf(value.integer()), false)
-                : new MaxErrors(BigDecimal.valueOf(value.percentage()), true);
     }
 
     /** Reads one of a step's whole tables, which is a source's name or a map of {@link #TABLE_OPTIONS}. */

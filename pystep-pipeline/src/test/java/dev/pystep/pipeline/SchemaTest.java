@@ -25,8 +25,19 @@ class SchemaTest {
     private static final Path SCHEMA = Path.of("../docs/pipeline.schema.json");
 
     /** The definitions whose properties are generated. */
-    private static final Map<String, List<Option<?>>> GENERATED =
-            Map.of("step", StepSettings.OPTIONS, "table", StepSettings.TABLE_OPTIONS);
+    private static final Map<String, List<Option<?>>> GENERATED = Map.of(
+            "step",
+            StepSettings.OPTIONS,
+            "table",
+            StepSettings.TABLE_OPTIONS,
+            "fileInput",
+            PlaceOptions.optionsOf(PlaceOptions.FILE_INPUT),
+            "fileOutput",
+            PlaceOptions.optionsOf(PlaceOptions.FILE_OUTPUT),
+            "tableInput",
+            PlaceOptions.optionsOf(PlaceOptions.TABLE_INPUT),
+            "tableOutput",
+            PlaceOptions.optionsOf(PlaceOptions.TABLE_OUTPUT));
 
     @Test
     void theGeneratedPartsAreCurrent() throws IOException {
@@ -82,22 +93,8 @@ class SchemaTest {
     }
 
     @Test
-    void theKeysAndChoicesAreThoseOfTheReader() throws IOException {
+    void theChoicesAreThoseOfTheReader() throws IOException {
         JsonNode defined = Json.parse(Files.readString(SCHEMA)).path("$defs");
-        Map.of(
-                        "fileInput",
-                        Places.INPUT_KEYS,
-                        "fileOutput",
-                        Places.OUTPUT_KEYS,
-                        "tableInput",
-                        Places.TABLE_INPUT_KEYS,
-                        "tableOutput",
-                        Places.TABLE_OUTPUT_KEYS)
-                .forEach((name, keys) -> assertThat(
-                                defined.path(name).path("properties").fieldNames())
-                        .toIterable()
-                        .as(name)
-                        .containsExactlyInAnyOrderElementsOf(keys));
         assertThat(choices(defined.at("/step/properties/mode")))
                 .isEqualTo(Stream.of(Mode.values()).map(Mode::toString).collect(Collectors.toSet()));
         assertThat(choices(defined.at("/fileInput/properties/format"))).isEqualTo(Set.copyOf(Format.names()));

@@ -78,14 +78,14 @@ final class Bodies {
 
     /** A failure as a client is told of it. */
     static ObjectNode describe(Throwable failure, Secrets secrets) {
-        ObjectNode told = JSON.createObjectNode();
+        ObjectNode body = JSON.createObjectNode();
         PystepException known = failure instanceof PystepException ours ? ours : null;
-        told.put(
+        body.put(
                 "code",
                 known != null
                         ? known.code().name().toLowerCase(Locale.ROOT)
                         : failure instanceof Refused ? "invalid" : "environment");
-        told.put(
+        body.put(
                 "message",
                 secrets.mask(
                         known != null || failure instanceof Refused
@@ -93,13 +93,13 @@ final class Bodies {
                                 : "pystep failed: " + failure));
         Optional.ofNullable(known)
                 .flatMap(PystepException::failure)
-                .ifPresent(at -> told.putObject("script")
+                .ifPresent(at -> body.putObject("script")
                         .put("step", at.step())
                         .put("row", at.row())
                         .put("line", at.line())
                         .put("type", at.type())
                         .put("message", secrets.mask(at.message()))
                         .put("traceback", secrets.mask(at.traceback())));
-        return told;
+        return body;
     }
 }

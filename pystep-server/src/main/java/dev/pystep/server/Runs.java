@@ -38,7 +38,7 @@ final class Runs implements AutoCloseable {
         private final Map<String, Long> expected = new ConcurrentHashMap<>();
         private final Map<String, List<Schema>> fields = new ConcurrentHashMap<>();
         private final Map<String, StepStats> latest = new LinkedHashMap<>();
-        private long told = System.nanoTime();
+        private long lastSent = System.nanoTime();
         private volatile boolean cancelled;
 
         private Running(Context call, Secrets secrets) throws IOException {
@@ -101,8 +101,8 @@ final class Runs implements AutoCloseable {
 
         @Override
         public synchronized void progress(StepStats stats) {
-            if (latest.put(stats.step(), stats) == null || System.nanoTime() - told > PROGRESS_NANOS) {
-                told = System.nanoTime();
+            if (latest.put(stats.step(), stats) == null || System.nanoTime() - lastSent > PROGRESS_NANOS) {
+                lastSent = System.nanoTime();
                 send("progress", figures());
             }
         }

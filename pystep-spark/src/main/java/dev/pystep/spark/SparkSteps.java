@@ -3,6 +3,7 @@ package dev.pystep.spark;
 import dev.pystep.Mode;
 import dev.pystep.PystepException;
 import dev.pystep.PythonStep;
+import dev.pystep.StepStats;
 import dev.pystep.spark.internal.Job;
 import dev.pystep.spark.internal.Log;
 import java.util.LinkedHashMap;
@@ -31,14 +32,14 @@ public final class SparkSteps {
             Dataset<Row> input, PythonStep step, Map<String, Dataset<Row>> tables, Column... orderBy) {
         Job job = new Job(input.sparkSession(), step, new Log(message -> message));
         if (step.mode() != Mode.TABLE) {
-            return job.overRows(input, tables, List.of(orderBy));
+            return new JobResult(job.overRows(input, tables, List.of(orderBy)));
         }
         if (tables.containsKey("input") || orderBy.length > 0) {
             throw PystepException.invalid("In mode table, the input is the table 'input', and has no `orderBy`");
         }
         Map<String, Dataset<Row>> sources = new LinkedHashMap<>(Map.of("input", input));
         sources.putAll(tables);
-        return job.overTables(sources);
+        return new JobResult(job.overTables(sources));
     }
 
     /** A step in mode table, as one task, over any number of whole tables. */
@@ -46,6 +47,28 @@ public final class SparkSteps {
         if (step.mode() != Mode.TABLE) {
             throw new IllegalArgumentException("A step in mode " + step.mode() + " needs an input");
         }
-        return new Job(spark, step, new Log(message -> message)).overTables(sources);
+        return new JobResult(new Job(spark, step, new Log(message -> message)).overTables(sources));
+    }
+
+    private record JobResult(Job.Result result) implements SparkResult {
+        @Override
+        public Dataset<Row> output() {
+            return result.output();
+        }
+
+        @Override
+        public Dataset<Row> failed() {
+            return result.failed();
+        }
+
+        @Override
+        public StepStats stats() {
+            return result.stats();
+        }
+
+        @Override
+        public void close() {
+            result.close();
+        }
     }
 }

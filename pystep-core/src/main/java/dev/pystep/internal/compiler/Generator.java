@@ -3,6 +3,7 @@ package dev.pystep.internal.compiler;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pystep.internal.compiler.runtime.Fallback;
 import dev.pystep.internal.compiler.runtime.Input;
+import dev.pystep.internal.compiler.runtime.Kernel;
 import dev.pystep.internal.compiler.runtime.Sink;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -24,14 +25,14 @@ import org.jspecify.annotations.Nullable;
 final class Generator {
     private static final String FALL_BACK = "throw " + Fallback.class.getName() + ".INSTANCE;";
 
-    /** Local variables: a tag of this name if there are several sorts, and a slot for each sort that has values. */
-    private record Value(String name, Set<Sort> sorts, boolean tagged) {
-        String slot(Sort sort) {
-            return sort.java == Void.class ? "(Void) null" : name + "_" + sort;
+    /** Local variables: a tag of this name if there are several types, and a slot for each type that has values. */
+    private record Value(String name, Set<PyType> types, boolean tagged) {
+        String slot(PyType type) {
+            return type.java == Void.class ? "(Void) null" : name + "_" + type;
         }
 
-        String is(Sort sort) {
-            return tagged ? name + " == " + sort.ordinal() : "always";
+        String is(PyType type) {
+            return tagged ? name + " == " + type.ordinal() : "always";
         }
     }
 
@@ -72,13 +73,13 @@ final class Generator {
         return name;
     }
 
-    private Value declare(Set<Sort> sorts) {
-        Value value = new Value("v" + names++, sorts, sorts.size() > 1);
+    private Value declare(Set<PyType> types) {
+        Value value = new Value("v" + names++, types, types.size() > 1);
         locals.append(value.tagged ? "int " + value.name + " = 0;\n" : "");
-        for (Sort sort : sorts) {
-            String zero = sort == Sort.BOOL ? "false" : sort.java.isPrimitive() ? "0" : "null";
+        for (PyType type : types) {
+            String zero = type == PyType.BOOL ? "false" : type.java.isPrimitive() ? "0" : "null";
             locals.append(
-                    sort.java == Void.class ? "" : sort.java.getName() + " " + value.slot(sort) + " = " + zero + ";\n");
+                    type.java == Void.class ? "" : type.java.getName() + " " + value.slot(type) + " = " + zero + ";\n");
         }
         return value;
     }
@@ -91,9 +92,9 @@ final class Generator {
         code.append(text).append('\n');
     }
 
-    private static String assign(Value target, Sort sort, String expression) {
-        return (sort.java == Void.class ? "" : target.slot(sort) + " = " + expression + "; ")
-                + (target.tagged ? target.name + " = " + sort.ordinal() + ";" : "");
+    private static String assign(Value target, PyType type, String expression) {
+        return (type.java == Void.class ? "" : target.slot(type) + " = " + expression + "; ")
+                + (target.tagged ? target.name + " = " + type.ordinal() + ";" : "");
     }
 
     /** The first case whose test holds; with none, the row falls back. */
@@ -102,9 +103,9 @@ final class Generator {
         line("if (always) " + FALL_BACK);
     }
 
-    private void bySort(Value value, Function<Sort, String> action) {
+    private void byType(Value value, Function<PyType, String> action) {
         Map<String, String> cases = new LinkedHashMap<>();
-        value.sorts.forEach(sort -> cases.put(value.is(sort), action.apply(sort)));
+        value.types.forEach(type -> cases.put(value.is(type), action.apply(type)));
         choose(cases);
     }
 
@@ -131,7 +132,7 @@ final class Generator {
 
     private String test(Node node) {
         Value test = value(node);
-        return test.sorts.isEmpty() ? "always" : test.slot(Sort.BOOL);
+        return test.types.isEmpty() ? "always" : test.slot(PyType.BOOL);
     }
 
     private void within(String opening, Node node) {
@@ -151,8 +152,8 @@ final class Generator {
             case GET -> {
                 Value variable = variable(node);
                 line(
-                        variable.sorts.contains(Sort.UNBOUND)
-                                ? "if (" + variable.is(Sort.UNBOUND) + ") " + FALL_BACK
+                        variable.types.contains(PyType.UNBOUND)
+                                ? "if (" + variable.is(PyType.UNBOUND) + ") " + FALL_BACK
                                 : "");
                 return new Value(variable.name, typing.of(node), variable.tagged);
             }
@@ -166,12 +167,12 @@ final class Generator {
     }
 
     private void copy(Value from, Value to) {
-        for (Sort sort : from.sorts) {
-            line(sort.java == Void.class ? "" : to.slot(sort) + " = " + from.slot(sort) + ";");
+        for (PyType type : from.types) {
+            line(type.java == Void.class ? "" : to.slot(type) + " = " + from.slot(type) + ";");
         }
-        if (to.tagged && !from.sorts.isEmpty()) {
+        if (to.tagged && !from.types.isEmpty()) {
             line(to.name + " = "
-                    + (from.tagged ? from.name : from.sorts.iterator().next().ordinal()) + ";");
+                    + (from.tagged ? from.name : from.types.iterator().next().ordinal()) + ";");
         }
     }
 
@@ -180,14 +181,14 @@ final class Generator {
         for (int i = 0; i < values.size(); i++) {
             Value value = values.get(i);
             String sink = "out" + i;
-            bySort(
+            byType(
                     value,
-                    sort -> sink
-                            + (sort == Sort.NONE
+                    type -> sink
+                            + (type == PyType.NONE
                                     ? ".putNull(result);"
-                                    : sort == Sort.UNBOUND
+                                    : type == PyType.UNBOUND
                                             ? ".putAbsent(result);"
-                                            : ".put(result, " + value.slot(sort) + ");"));
+                                            : ".put(result, " + value.slot(type) + ");"));
         }
         line("}");
     }
@@ -195,31 +196,31 @@ final class Generator {
     private Value computed(Node node, List<Value> children) {
         Value result = declare(typing.of(node));
         switch (node.form()) {
-            case CONST -> line(assign(result, Sort.of(node.value()), constant(node.value())));
+            case CONST -> line(assign(result, PyType.of(node.value()), constant(node.value())));
             case FIELD -> field(node.value().asText(), result);
             case BOUND ->
                 line(assign(
                         result,
-                        Sort.BOOL,
-                        variable(node).sorts.contains(Sort.UNBOUND)
-                                ? "!(" + variable(node).is(Sort.UNBOUND) + ")"
+                        PyType.BOOL,
+                        variable(node).types.contains(PyType.UNBOUND)
+                                ? "!(" + variable(node).is(PyType.UNBOUND) + ")"
                                 : "true"));
             case CALL -> call(node.value().asText(), children, result);
             case HAS ->
-                bySort(
+                byType(
                         children.get(0),
-                        sort -> assign(
+                        type -> assign(
                                 result,
-                                Sort.BOOL,
-                                "tables[" + node.number() + "].has(" + boxed(children.get(0), sort) + ")"));
+                                PyType.BOOL,
+                                "tables[" + node.number() + "].has(" + boxed(children.get(0), type) + ")"));
             case LOOK_UP -> lookUp(node.number(), children.get(0), result);
             default -> {}
         }
         return result;
     }
 
-    private String constant(JsonNode told) {
-        Object value = Sort.valueOf(told);
+    private String constant(JsonNode json) {
+        Object value = PyType.valueOf(json);
         if (value instanceof Double number) {
             return "Double.longBitsToDouble(" + Double.doubleToRawLongBits(number) + "L)";
         }
@@ -233,25 +234,25 @@ final class Generator {
     private void field(String name, Value result) {
         String input = member(Input.class, "in" + inputs.size(), "inputs[" + inputs.size() + "]");
         inputs.add(name);
-        Sort sort = result.sorts.stream()
-                .filter(each -> each != Sort.NONE)
+        PyType type = result.types.stream()
+                .filter(each -> each != PyType.NONE)
                 .findFirst()
                 .orElseThrow();
-        line("if (" + input + ".isNull(row)) { " + assign(result, Sort.NONE, "") + " } else { "
-                + assign(result, sort, input + "." + sort.python + "At(row)") + " }");
+        line("if (" + input + ".isNull(row)) { " + assign(result, PyType.NONE, "") + " } else { "
+                + assign(result, type, input + "." + type.python + "At(row)") + " }");
     }
 
     private void call(String name, List<Value> arguments, Value result) {
         Map<String, String> cases = new LinkedHashMap<>();
-        Operations.cases(name, arguments.stream().map(Value::sorts).toList()).forEach((sorts, operation) -> {
+        Operations.cases(name, arguments.stream().map(Value::types).toList()).forEach((types, operation) -> {
             Method method = operation.method();
             StringJoiner test = new StringJoiner(" && ").setEmptyValue("always");
             StringJoiner given = new StringJoiner(", ", "(", ")");
-            for (int i = 0; i < sorts.size(); i++) {
-                if (arguments.get(i).sorts.size() > 1) {
-                    test.add(arguments.get(i).is(sorts.get(i)));
+            for (int i = 0; i < types.size(); i++) {
+                if (arguments.get(i).types.size() > 1) {
+                    test.add(arguments.get(i).is(types.get(i)));
                 }
-                given.add(argument(arguments.get(i), sorts.get(i), method.getParameterTypes()[i]));
+                given.add(argument(arguments.get(i), types.get(i), method.getParameterTypes()[i]));
             }
             String owner = Modifier.isStatic(method.getModifiers())
                     ? method.getDeclaringClass().getName()
@@ -261,35 +262,35 @@ final class Generator {
         choose(cases);
     }
 
-    private static String argument(Value value, Sort sort, Class<?> parameter) {
+    private static String argument(Value value, PyType type, Class<?> parameter) {
         if (parameter == Object.class) {
-            return boxed(value, sort);
+            return boxed(value, type);
         }
-        return parameter == sort.java
-                ? value.slot(sort)
-                : "(" + parameter.getName() + ") (" + value.slot(sort) + (sort == Sort.BOOL ? " ? 1 : 0)" : ")");
+        return parameter == type.java
+                ? value.slot(type)
+                : "(" + parameter.getName() + ") (" + value.slot(type) + (type == PyType.BOOL ? " ? 1 : 0)" : ")");
     }
 
-    private static String boxed(Value value, Sort sort) {
-        return "(Object) " + (sort.java.isPrimitive() ? box(sort) + ".valueOf" : "") + "(" + value.slot(sort) + ")";
+    private static String boxed(Value value, PyType type) {
+        return "(Object) " + (type.java.isPrimitive() ? box(type) + ".valueOf" : "") + "(" + value.slot(type) + ")";
     }
 
-    private static String box(Sort sort) {
-        return sort == Sort.BOOL
+    private static String box(PyType type) {
+        return type == PyType.BOOL
                 ? "Boolean"
-                : sort == Sort.INT ? "Long" : sort == Sort.FLOAT ? "Double" : sort.java.getName();
+                : type == PyType.INT ? "Long" : type == PyType.FLOAT ? "Double" : type.java.getName();
     }
 
     private void lookUp(int table, Value key, Value result) {
         line("{ Object found = null;");
-        bySort(key, sort -> "found = tables[" + table + "].get(" + boxed(key, sort) + ");");
+        byType(key, type -> "found = tables[" + table + "].get(" + boxed(key, type) + ");");
         Map<String, String> cases = new LinkedHashMap<>();
-        for (Sort sort : result.sorts) {
-            String unboxed = "((" + box(sort) + ") found)"
-                    + (sort.java.isPrimitive() ? "." + sort.java.getName() + "Value()" : "");
+        for (PyType type : result.types) {
+            String unboxed = "((" + box(type) + ") found)"
+                    + (type.java.isPrimitive() ? "." + type.java.getName() + "Value()" : "");
             cases.put(
-                    sort == Sort.NONE ? "found == null" : "found instanceof " + box(sort),
-                    assign(result, sort, unboxed));
+                    type == PyType.NONE ? "found == null" : "found instanceof " + box(type),
+                    assign(result, type, unboxed));
         }
         choose(cases);
         line("}");

@@ -42,15 +42,15 @@ record Node(Form form, int line, JsonNode value, List<Node> children) {
         FALL_BACK
     }
 
-    static Node of(JsonNode told) {
+    static Node of(JsonNode json) {
         List<Node> children = new ArrayList<>();
-        for (int i = 3; i < told.size(); i++) {
-            children.add(of(told.get(i)));
+        for (int i = 3; i < json.size(); i++) {
+            children.add(of(json.get(i)));
         }
         return new Node(
-                Form.valueOf(told.get(0).asText().toUpperCase(Locale.ROOT)),
-                told.get(1).asInt(),
-                told.get(2),
+                Form.valueOf(json.get(0).asText().toUpperCase(Locale.ROOT)),
+                json.get(1).asInt(),
+                json.get(2),
                 children);
     }
 

@@ -30,22 +30,22 @@ final class Operations {
                     operation -> operation.method.getAnnotation(Python.class).value()));
 
     record Operation(Method method) {
-        Sort result() {
-            return Sort.of(method.getReturnType());
+        PyType result() {
+            return PyType.of(method.getReturnType());
         }
 
         /** Less is closer. A bool serves as an int, and an int as a float where the method says so. */
-        private int distance(List<Sort> arguments) {
+        private int distance(List<PyType> arguments) {
             Class<?>[] parameters = method.getParameterTypes();
             int distance = parameters.length == arguments.size() ? 0 : NO_MATCH;
             for (int i = 0; distance < NO_MATCH && i < parameters.length; i++) {
-                Sort given = arguments.get(i);
+                PyType given = arguments.get(i);
                 boolean widens = parameters[i] == double.class
-                        && (given == Sort.INT || given == Sort.BOOL)
+                        && (given == PyType.INT || given == PyType.BOOL)
                         && method.getAnnotation(Python.class).widens();
                 distance += parameters[i] == given.java
                         ? 0
-                        : parameters[i] == long.class && given == Sort.BOOL
+                        : parameters[i] == long.class && given == PyType.BOOL
                                 ? 1
                                 : widens ? 10 : parameters[i] == Object.class ? 30 : NO_MATCH;
             }
@@ -55,19 +55,19 @@ final class Operations {
 
     private Operations() {}
 
-    /** For each way in which the arguments' sorts can meet, the method for it, where there is one. */
-    static Map<List<Sort>, Operation> cases(String name, List<Set<Sort>> arguments) {
-        List<List<Sort>> ways = List.of(List.of());
-        for (Set<Sort> sorts : arguments) {
+    /** For each way in which the arguments' types can meet, the method for it, where there is one. */
+    static Map<List<PyType>, Operation> cases(String name, List<Set<PyType>> arguments) {
+        List<List<PyType>> ways = List.of(List.of());
+        for (Set<PyType> types : arguments) {
             ways = ways.stream()
-                    .flatMap(way -> sorts.stream()
-                            .map(sort ->
-                                    Stream.concat(way.stream(), Stream.of(sort)).toList()))
+                    .flatMap(way -> types.stream()
+                            .map(type ->
+                                    Stream.concat(way.stream(), Stream.of(type)).toList()))
                     .limit(4096)
                     .toList();
         }
-        Map<List<Sort>, Operation> cases = new LinkedHashMap<>();
-        for (List<Sort> way : ways) {
+        Map<List<PyType>, Operation> cases = new LinkedHashMap<>();
+        for (List<PyType> way : ways) {
             BY_NAME.getOrDefault(name, List.of()).stream()
                     .filter(each -> each.distance(way) < NO_MATCH)
                     .min(Comparator.comparingInt(each -> each.distance(way)))

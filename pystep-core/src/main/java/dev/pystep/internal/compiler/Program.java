@@ -48,7 +48,7 @@ public final class Program {
         for (int i = 0; i < tables.length; i++) {
             tables[i] = new ConstantTable();
             for (JsonNode entry : translation.path("tables").get(i)) {
-                tables[i].put(Sort.valueOf(entry.get(0)), Sort.valueOf(entry.get(1)));
+                tables[i].put(PyType.valueOf(entry.get(0)), PyType.valueOf(entry.get(1)));
             }
         }
     }

@@ -14,21 +14,21 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the sorts that each node and variable may have, for one input. A variable has those of all that is put into it. */
+/** Finds the types that each node and variable may have, for one input. A variable has those of all that is put into it. */
 final class Typing {
     private final Function<String, ValueType> fields;
-    private final List<Set<Sort>> tables = new ArrayList<>();
-    private final Map<Integer, Set<Sort>> variables = new HashMap<>();
-    private final IdentityHashMap<Node, Set<Sort>> nodes = new IdentityHashMap<>();
+    private final List<Set<PyType>> tables = new ArrayList<>();
+    private final Map<Integer, Set<PyType>> variables = new HashMap<>();
+    private final IdentityHashMap<Node, Set<PyType>> nodes = new IdentityHashMap<>();
     private boolean changed;
     private @Nullable Refusal refusal;
 
     Typing(Node body, JsonNode tables, Function<String, ValueType> fields) {
         this.fields = fields;
         for (JsonNode table : tables) {
-            Set<Sort> sorts = EnumSet.noneOf(Sort.class);
-            table.forEach(entry -> sorts.add(Sort.of(entry.get(1))));
-            this.tables.add(sorts);
+            Set<PyType> types = EnumSet.noneOf(PyType.class);
+            table.forEach(entry -> types.add(PyType.of(entry.get(1))));
+            this.tables.add(types);
         }
         do {
             changed = false;
@@ -41,56 +41,56 @@ final class Typing {
     }
 
     /** None for a statement, and for a value that no row ever gets. */
-    Set<Sort> of(Node node) {
+    Set<PyType> of(Node node) {
         return Objects.requireNonNull(nodes.get(node));
     }
 
-    Set<Sort> ofVariable(int number) {
-        return variables.computeIfAbsent(number, unused -> EnumSet.noneOf(Sort.class));
+    Set<PyType> ofVariable(int number) {
+        return variables.computeIfAbsent(number, unused -> EnumSet.noneOf(PyType.class));
     }
 
-    private Set<Sort> visit(Node node) {
-        List<Set<Sort>> children = node.children().stream().map(this::visit).toList();
-        Set<Sort> sorts = EnumSet.noneOf(Sort.class);
+    private Set<PyType> visit(Node node) {
+        List<Set<PyType>> children = node.children().stream().map(this::visit).toList();
+        Set<PyType> types = EnumSet.noneOf(PyType.class);
         switch (node.form()) {
-            case CONST -> sorts.add(Sort.of(node.value()));
-            case FIELD -> sorts.addAll(List.of(Sort.NONE, ofField(node)));
-            case UNBOUND -> sorts.add(Sort.UNBOUND);
+            case CONST -> types.add(PyType.of(node.value()));
+            case FIELD -> types.addAll(List.of(PyType.NONE, ofField(node)));
+            case UNBOUND -> types.add(PyType.UNBOUND);
             case GET ->
                 ofVariable(node.number()).stream()
-                        .filter(sort -> sort != Sort.UNBOUND)
-                        .forEach(sorts::add);
-            case PEEK -> sorts.addAll(ofVariable(node.number()));
-            case BOUND, HAS -> sorts.add(Sort.BOOL);
+                        .filter(type -> type != PyType.UNBOUND)
+                        .forEach(types::add);
+            case PEEK -> types.addAll(ofVariable(node.number()));
+            case BOUND, HAS -> types.add(PyType.BOOL);
             case SET -> changed |= ofVariable(node.number()).addAll(children.get(0));
-            case CALL -> call(node, children, sorts);
-            case LOOK_UP -> sorts.addAll(tables.get(node.number()));
-            case BLOCK -> sorts.addAll(children.isEmpty() ? Set.of() : children.get(children.size() - 1));
-            case EMIT -> refuseIf(children.stream().anyMatch(each -> each.contains(Sort.LIST)), node, "gives a list");
+            case CALL -> call(node, children, types);
+            case LOOK_UP -> types.addAll(tables.get(node.number()));
+            case BLOCK -> types.addAll(children.isEmpty() ? Set.of() : children.get(children.size() - 1));
+            case EMIT -> refuseIf(children.stream().anyMatch(each -> each.contains(PyType.LIST)), node, "gives a list");
             case IF, LOOP, SCOPE, LEAVE, FALL_BACK -> {}
         }
-        nodes.put(node, sorts);
-        return sorts;
+        nodes.put(node, types);
+        return types;
     }
 
-    private Sort ofField(Node node) {
-        ValueType type = fields.apply(node.value().asText());
-        Sort sort = Sort.of(type);
-        if (sort == null) {
-            throw new Refusal("it uses the field '" + node.value().asText() + "' of type " + type.name());
+    private PyType ofField(Node node) {
+        ValueType field = fields.apply(node.value().asText());
+        PyType type = PyType.of(field);
+        if (type == null) {
+            throw new Refusal("it uses the field '" + node.value().asText() + "' of type " + field.name());
         }
-        return sort;
+        return type;
     }
 
-    private void call(Node node, List<Set<Sort>> arguments, Set<Sort> sorts) {
-        Operations.cases(node.value().asText(), arguments).values().forEach(operation -> sorts.add(operation.result()));
-        if (sorts.isEmpty() && arguments.stream().noneMatch(Set::isEmpty)) {
+    private void call(Node node, List<Set<PyType>> arguments, Set<PyType> types) {
+        Operations.cases(node.value().asText(), arguments).values().forEach(operation -> types.add(operation.result()));
+        if (types.isEmpty() && arguments.stream().noneMatch(Set::isEmpty)) {
             // None is a part of nearly every value, and seldom the point.
             String given = arguments.stream()
                     .limit(2)
                     .map(each -> each.stream()
-                            .filter(sort -> sort != Sort.NONE || each.size() == 1)
-                            .map(sort -> sort.python)
+                            .filter(type -> type != PyType.NONE || each.size() == 1)
+                            .map(type -> type.python)
                             .collect(Collectors.joining(" or ")))
                     .collect(Collectors.joining(" and "));
             refuseIf(true, node, "uses `" + node.value().asText() + "`" + (given.isEmpty() ? "" : " with " + given));

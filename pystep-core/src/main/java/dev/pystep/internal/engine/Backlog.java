@@ -1,8 +1,8 @@
 package dev.pystep.internal.engine;
 
 import dev.pystep.Mode;
-import dev.pystep.spi.columns.Runs;
-import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.Interleave;
+import dev.pystep.spi.columns.RowSelection;
 import dev.pystep.spi.columns.Vectors;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -19,7 +19,7 @@ final class Backlog implements AutoCloseable {
     /** A longer partition goes to its worker in several slices. */
     private static final int MOST_PARTITION_ROWS = 65_536;
 
-    private final Plan plan;
+    private final StepPlan plan;
     private final BufferAllocator allocator;
     private final BatchSizer sizer;
     private final KeyOrder keys;
@@ -35,7 +35,7 @@ final class Backlog implements AutoCloseable {
     /** Mode table is called once, with no row. */
     private boolean owesCall;
 
-    Backlog(Plan plan, BufferAllocator allocator, BatchSizer sizer) {
+    Backlog(StepPlan plan, BufferAllocator allocator, BatchSizer sizer) {
         this.plan = plan;
         this.allocator = allocator;
         this.sizer = sizer;
@@ -135,7 +135,7 @@ final class Backlog implements AutoCloseable {
     }
 
     private VectorSchemaRoot take(int length) {
-        Runs runs = new Runs();
+        RowSelection runs = new RowSelection();
         List<VectorSchemaRoot> sources = new ArrayList<>();
         for (VectorSchemaRoot batch : batches) {
             int from = sources.isEmpty() ? takenOfFirst : 0;
@@ -148,7 +148,7 @@ final class Backlog implements AutoCloseable {
                 plan.schema(),
                 length,
                 allocator,
-                (i, to) -> Splice.copy(
+                (i, to) -> Interleave.copy(
                         sources.stream().map(batch -> batch.getVector(i)).toList(), runs, to));
         takenOfFirst += length;
         while (!batches.isEmpty() && takenOfFirst >= batches.getFirst().getRowCount()) {

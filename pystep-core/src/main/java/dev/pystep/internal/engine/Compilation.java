@@ -63,7 +63,7 @@ final class Compilation {
         synchronized (compiling) {
             if (program == null && refusal == null) {
                 JsonNode tree = lane.ask(new Message(Message.Kind.TRANSLATE, List.of()));
-                Plan plan = step.plan();
+                StepPlan plan = step.plan();
                 try {
                     program = new Program(tree, name -> plan.input().get(plan.position(name)));
                 } catch (Refusal e) {

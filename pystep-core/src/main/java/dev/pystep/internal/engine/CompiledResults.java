@@ -4,11 +4,11 @@ import dev.pystep.FieldTypes;
 import dev.pystep.Mode;
 import dev.pystep.internal.compiler.Program;
 import dev.pystep.internal.compiler.Refusal;
-import dev.pystep.internal.compiler.runtime.Column;
+import dev.pystep.internal.compiler.runtime.ColumnSink;
 import dev.pystep.internal.compiler.runtime.Kernel;
+import dev.pystep.spi.columns.Interleave;
 import dev.pystep.spi.columns.Parts;
-import dev.pystep.spi.columns.Runs;
-import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.RowSelection;
 import dev.pystep.spi.columns.VectorReader;
 import dev.pystep.spi.columns.VectorWriter;
 import dev.pystep.spi.columns.Vectors;
@@ -34,20 +34,20 @@ final class CompiledResults {
     private final Output output;
     private final boolean isOneForOne;
     /** By their places in the output, all the fields that are not the input's own. */
-    private final Map<Integer, Column> columns = new TreeMap<>();
+    private final Map<Integer, ColumnSink> columns = new TreeMap<>();
 
-    private final List<Column> sinks = new ArrayList<>();
+    private final List<ColumnSink> sinks = new ArrayList<>();
     private final ByteBuffer origins;
 
     /** The values of each column that has some; any other has only nulls. */
-    private final Map<Column, List<ByteBuffer>> values = new HashMap<>();
+    private final Map<ColumnSink, List<ByteBuffer>> values = new HashMap<>();
 
     private int[] sources = {};
     private int count;
     /** The first result that is in no piece yet. */
     private int next;
 
-    CompiledResults(Program program, Output output, Plan plan) {
+    CompiledResults(Program program, Output output, StepPlan plan) {
         this.output = output;
         isOneForOne = plan.spec().mode() != Mode.ROWS && !plan.spec().options().containsKey("active");
         List<String> names = output.columns().stream()
@@ -62,23 +62,23 @@ final class CompiledResults {
             if (column.retyped() && (isOwn || plan.spec().errors().column() != null)) {
                 throw new Refusal("the field '" + names.get(i) + "' changes its type");
             }
-            if (!isOwn && !Column.takes(column.type())) {
+            if (!isOwn && !ColumnSink.takes(column.type())) {
                 throw new Refusal("the field '" + names.get(i) + "' is of type "
                         + column.type().name());
             }
             if (!isOwn) {
-                columns.put(i, new Column(column.type()));
+                columns.put(i, new ColumnSink(column.type()));
             }
             origins.put(i, (byte) (isOwn ? 'k' : 'n'));
         }
         for (String name : program.outputs()) {
             // No result had this key when the fields were inferred.
             sinks.add(columns.getOrDefault(
-                    names.indexOf(name), new Column(ValueType.of(FieldTypes.field(name, "string")))));
+                    names.indexOf(name), new ColumnSink(ValueType.of(FieldTypes.field(name, "string")))));
         }
     }
 
-    List<Column> sinks() {
+    List<ColumnSink> sinks() {
         return sinks;
     }
 
@@ -90,7 +90,7 @@ final class CompiledResults {
 
     /** Takes the results of a first pass, if they are of the types that have been inferred since. */
     boolean takeIfAlike(KeptResults kept) {
-        Map<Column, List<ByteBuffer>> taken = new HashMap<>();
+        Map<ColumnSink, List<ByteBuffer>> taken = new HashMap<>();
         for (int field = 0; field < sinks.size(); field++) {
             KeptResults.Values own = kept.fields().get(field);
             if (own.type().equals(sinks.get(field).type().name())) {
@@ -105,7 +105,7 @@ final class CompiledResults {
         return true;
     }
 
-    private List<ByteBuffer> partsOf(Column column) {
+    private List<ByteBuffer> partsOf(ColumnSink column) {
         return values.computeIfAbsent(column, unused -> {
             column.reserve(count);
             IntStream.range(0, count).forEach(column::putNull);
@@ -141,7 +141,7 @@ final class CompiledResults {
     private Piece mixed(
             int start, int end, boolean last, @Nullable Piece piece, Fallbacks some, List<Failure> failures) {
         int[] theirs = piece == null ? new int[0] : piece.sourceRows().places();
-        Runs order = new Runs();
+        RowSelection order = new RowSelection();
         int[] places = new int[theirs.length];
         IntStream.Builder rows = IntStream.builder();
         for (int at = 0; at <= theirs.length; at++) {
@@ -170,7 +170,7 @@ final class CompiledResults {
                     FieldVector others = type.field().createVector(allocator);
                     FieldVector both = type.field().createVector(allocator)) {
                 BitSet kept = piece == null || theirs.length == 0 ? new BitSet() : read(piece, given, i, others);
-                Column computed = columns.get(i);
+                ColumnSink computed = columns.get(i);
                 if (computed == null) {
                     continue;
                 }
@@ -181,7 +181,7 @@ final class CompiledResults {
                     mixed.put(i, (byte) 'm');
                 }
                 VectorReader.read(partsOf(computed).iterator(), type, count, Integer.MAX_VALUE, ours);
-                Splice.copy(List.of(ours, others), order, both);
+                Interleave.copy(List.of(ours, others), order, both);
                 VectorWriter.write(both, type, true, parts);
             }
         }

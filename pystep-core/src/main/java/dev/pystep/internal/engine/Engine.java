@@ -33,12 +33,12 @@ public final class Engine implements SplitStep.Run {
     private record InFlight(Slice slice, Task task) {}
 
     private final StepWorkers.Loaded step;
-    private final Plan plan;
+    private final StepPlan plan;
     private final BufferAllocator allocator;
     private final StepListener listener;
     private final BatchSizer sizer;
     private final Backlog backlog;
-    private final Pool pool;
+    private final WorkerPool pool;
     private final Compilation compilation;
     private final FailedRows failedRows;
     private final OpenCall openCall;
@@ -85,7 +85,7 @@ public final class Engine implements SplitStep.Run {
         sizer = new BatchSizer(step);
         backlog = new Backlog(plan, allocator, sizer);
         compilation = new Compilation(step);
-        pool = new Pool(step, sizer, compilation);
+        pool = new WorkerPool(step, sizer, compilation);
     }
 
     @Override

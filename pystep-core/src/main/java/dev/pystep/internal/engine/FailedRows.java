@@ -3,8 +3,8 @@ package dev.pystep.internal.engine;
 import dev.pystep.PystepException;
 import dev.pystep.StepListener;
 import dev.pystep.spi.ErrorFields;
-import dev.pystep.spi.columns.Runs;
-import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.Interleave;
+import dev.pystep.spi.columns.RowSelection;
 import dev.pystep.spi.columns.VectorReader;
 import dev.pystep.spi.columns.Vectors;
 import java.nio.ByteBuffer;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes batches of failed rows, from the input's own columns. */
 final class FailedRows {
-    private final Plan plan;
+    private final StepPlan plan;
     private final BufferAllocator allocator;
     private final StepListener listener;
     private final Schema schema;
@@ -33,7 +33,7 @@ final class FailedRows {
     /** How many of the input's fields come first. */
     private final int inputs;
 
-    FailedRows(Plan plan, BufferAllocator allocator, StepListener listener) {
+    FailedRows(StepPlan plan, BufferAllocator allocator, StepListener listener) {
         this.plan = plan;
         this.allocator = allocator;
         this.listener = listener;
@@ -56,7 +56,7 @@ final class FailedRows {
 
     /** Hands the piece's failed rows to the host. */
     void divert(Piece piece, Slice slice) {
-        Runs rows = new Runs();
+        RowSelection rows = new RowSelection();
         piece.failures().forEach(failure -> rows.add(0, failure.start(), failure.rows()));
         try (VectorSchemaRoot batch = Vectors.build(schema, rows.rows(), allocator, (i, target) -> {
             switch (i - inputs) {
@@ -71,7 +71,7 @@ final class FailedRows {
                 case 2 -> fill(target, eachRow(piece, failure -> listener.redact(failure.message())));
                 case 3 ->
                     fill(target, eachRow(piece, failure -> failure.line() > 0 ? Long.valueOf(failure.line()) : null));
-                default -> Splice.copy(List.of(slice.rows().getVector(target.getName())), rows, target);
+                default -> Interleave.copy(List.of(slice.rows().getVector(target.getName())), rows, target);
             }
         })) {
             listener.failed(plan.spec().name(), batch);
@@ -82,7 +82,7 @@ final class FailedRows {
     VectorSchemaRoot merge(VectorSchemaRoot results, Output output, Piece piece, Slice slice) {
         int[] sources = piece.sourceRows().places();
         // Results, and failed rows by their place in the slice, in the piece, and among the failed.
-        List<Runs> orders = List.of(new Runs(), new Runs(), new Runs());
+        List<RowSelection> orders = List.of(new RowSelection(), new RowSelection(), new RowSelection());
         int result = 0;
         int failed = 0;
         for (Failure failure : piece.failures()) {
@@ -96,7 +96,7 @@ final class FailedRows {
             }
             failed += failure.rows();
         }
-        for (Runs order : orders) {
+        for (RowSelection order : orders) {
             order.add(0, result, sources.length - result);
         }
         Iterator<ByteBuffer> retyped = piece.lastParts(output.columns().stream()
@@ -127,7 +127,7 @@ final class FailedRows {
                     } else {
                         Vectors.fillWithNulls(made, piece.failedRows());
                     }
-                    Splice.copy(List.of(results.getVector(i), other), orders.get(order), target);
+                    Interleave.copy(List.of(results.getVector(i), other), orders.get(order), target);
                 }
             });
         }

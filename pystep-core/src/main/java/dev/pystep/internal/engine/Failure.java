@@ -7,23 +7,23 @@ import java.util.List;
 /** Why the rows of a batch from {@code start} and up to {@code end} failed. The line is 0 if it is not known. */
 record Failure(int start, int end, String type, String message, int line, String traceback) {
     /** From the form in which it travels. */
-    static Failure of(JsonNode told) {
+    static Failure of(JsonNode json) {
         return new Failure(
-                told.path(0).asInt(-1),
-                told.path(1).asInt(-1),
-                told.path(2).asText(),
-                told.path(3).asText(),
-                told.path(4).asInt(),
-                told.path(5).asText());
+                json.path(0).asInt(-1),
+                json.path(1).asInt(-1),
+                json.path(2).asText(),
+                json.path(3).asText(),
+                json.path(4).asInt(),
+                json.path(5).asText());
     }
 
-    List<Object> told() {
+    List<Object> described() {
         return List.of(start, end, type, message, line, traceback);
     }
 
     /** The same without its rows. */
     List<Object> cause() {
-        return told().subList(2, 6);
+        return described().subList(2, 6);
     }
 
     int rows() {

@@ -1,7 +1,7 @@
 package dev.pystep.internal.engine;
 
-import dev.pystep.spi.columns.Runs;
-import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.Interleave;
+import dev.pystep.spi.columns.RowSelection;
 import dev.pystep.spi.columns.VectorReader;
 import dev.pystep.spi.columns.VectorWriter;
 import dev.pystep.spi.types.ValueType;
@@ -40,7 +40,7 @@ final class Fallbacks {
 
     /** Adds the parts of these rows of a field, from its parts for so many. */
     void select(ValueType type, List<ByteBuffer> all, int count, List<ByteBuffer> parts) {
-        Runs runs = Runs.of(rows);
+        RowSelection runs = RowSelection.of(rows);
         try (BufferAllocator allocator = new RootAllocator();
                 FieldVector whole = type.field().createVector(allocator);
                 FieldVector chosen = type.field().createVector(allocator)) {
@@ -52,7 +52,7 @@ final class Fallbacks {
                     count,
                     Integer.MAX_VALUE,
                     whole);
-            Splice.copy(List.of(whole), runs, chosen);
+            Interleave.copy(List.of(whole), runs, chosen);
             VectorWriter.write(chosen, type, false, parts);
         }
     }

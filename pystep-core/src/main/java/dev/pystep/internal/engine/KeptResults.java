@@ -1,7 +1,7 @@
 package dev.pystep.internal.engine;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.pystep.internal.compiler.runtime.Column;
+import dev.pystep.internal.compiler.runtime.ColumnSink;
 import dev.pystep.internal.compiler.runtime.Kernel;
 import dev.pystep.internal.compiler.runtime.Probe;
 import dev.pystep.spi.columns.Parts;
@@ -28,7 +28,7 @@ record KeptResults(int[] sources, List<Values> fields) {
         if (kernel.hasKeptAll() && probes.stream().allMatch(Probe::hasKeptAll)) {
             List<Object> layout = new ArrayList<>();
             for (Probe probe : probes) {
-                Column column = probe.kept();
+                ColumnSink column = probe.kept();
                 List<ByteBuffer> own = column == null ? List.of() : column.parts(kernel.results());
                 layout.add(List.of(column == null ? "" : column.type().name(), own.size()));
                 parts.addAll(own);

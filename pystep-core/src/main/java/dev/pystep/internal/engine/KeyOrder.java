@@ -1,8 +1,8 @@
 package dev.pystep.internal.engine;
 
 import dev.pystep.PystepException;
-import dev.pystep.spi.columns.Runs;
-import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.Interleave;
+import dev.pystep.spi.columns.RowSelection;
 import dev.pystep.spi.columns.ValueOrder;
 import dev.pystep.spi.types.ValueType;
 import java.util.ArrayList;
@@ -14,12 +14,12 @@ import org.apache.arrow.vector.VectorSchemaRoot;
 
 /** Finds where one partition ends and the next begins, and refuses a key that is out of order. */
 final class KeyOrder implements AutoCloseable {
-    private final Plan plan;
+    private final StepPlan plan;
     private final List<Integer> positions;
     /** The key of the last row so far. */
     private final List<FieldVector> last = new ArrayList<>();
 
-    KeyOrder(Plan plan, BufferAllocator allocator) {
+    KeyOrder(StepPlan plan, BufferAllocator allocator) {
         this.plan = plan;
         positions = plan.spec().partitionBy().stream().map(plan::position).toList();
         positions.forEach(at -> last.add(plan.input().get(at).field().createVector(allocator)));
@@ -50,8 +50,10 @@ final class KeyOrder implements AutoCloseable {
         }
         for (int i = 0; i < positions.size(); i++) {
             last.get(i).clear();
-            Splice.copy(
-                    List.of(batch.getVector(positions.get(i))), Runs.range(batch.getRowCount() - 1, 1), last.get(i));
+            Interleave.copy(
+                    List.of(batch.getVector(positions.get(i))),
+                    RowSelection.range(batch.getRowCount() - 1, 1),
+                    last.get(i));
         }
     }
 

@@ -101,7 +101,7 @@ final class Lane {
                 if (inCall) {
                     deaths.add(List.of(died.row(), died.end(), cause));
                 }
-                Map<String, Object> told = Map.of(
+                Map<String, Object> state = Map.of(
                         "start",
                         start,
                         "deaths",
@@ -110,7 +110,7 @@ final class Lane {
                         between > 1,
                         "lost",
                         continues && start == 0 ? cause : List.of());
-                resume = request.kind().callsScript() ? Message.json(Message.Kind.RESUME, told) : null;
+                resume = request.kind().callsScript() ? Message.json(Message.Kind.RESUME, state) : null;
             }
         }
     }

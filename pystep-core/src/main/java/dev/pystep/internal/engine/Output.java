@@ -1,9 +1,9 @@
 package dev.pystep.internal.engine;
 
 import dev.pystep.FieldTypes;
+import dev.pystep.spi.columns.Interleave;
 import dev.pystep.spi.columns.Parts;
-import dev.pystep.spi.columns.Runs;
-import dev.pystep.spi.columns.Splice;
+import dev.pystep.spi.columns.RowSelection;
 import dev.pystep.spi.columns.VectorReader;
 import dev.pystep.spi.columns.Vectors;
 import dev.pystep.spi.types.ValueType;
@@ -112,7 +112,7 @@ final class Output {
     /** A new batch. What the script left alone comes from the input, and never went through Python. */
     VectorSchemaRoot join(Piece piece, VectorSchemaRoot input, BufferAllocator allocator) {
         Iterator<ByteBuffer> parts = piece.columnParts();
-        Runs sources = piece.sourceRows();
+        RowSelection sources = piece.sourceRows();
         return Vectors.build(schema, piece.results(), allocator, (i, target) -> {
             Column column = columnAt(i);
             if (column == null || piece.results() == 0) {
@@ -123,7 +123,7 @@ final class Output {
             } else if (columns.size() > visible) {
                 fill(piece, sources, parts, visible + lineage.indexOf(column), input, target);
             } else {
-                Splice.copy(List.of(own(column, input)), sources, target);
+                Interleave.copy(List.of(own(column, input)), sources, target);
             }
         });
     }
@@ -131,7 +131,7 @@ final class Output {
     /** Fills one field, from the next of the piece's parts and from the input's field of its name. */
     private void fill(
             Piece piece,
-            Runs sources,
+            RowSelection sources,
             Iterator<ByteBuffer> parts,
             int field,
             VectorSchemaRoot input,
@@ -142,7 +142,7 @@ final class Output {
                 case NEW ->
                     VectorReader.read(
                             parts, column.type, piece.results(), piece.message().size(), target);
-                case KEPT -> Splice.copy(List.of(own(column, input)), sources, target);
+                case KEPT -> Interleave.copy(List.of(own(column, input)), sources, target);
                 case MIXED -> mix(piece, parts, column, own(column, input), target);
             }
         } catch (IndexOutOfBoundsException | NoSuchElementException | ArithmeticException e) {
@@ -161,7 +161,7 @@ final class Output {
             Piece piece, Iterator<ByteBuffer> parts, Column column, FieldVector input, FieldVector target) {
         ByteBuffer kept = parts.next();
         int[] sources = piece.sourceRows().places();
-        Runs runs = new Runs();
+        RowSelection runs = new RowSelection();
         for (int result = 0; result < sources.length; result++) {
             boolean isKept = Parts.bit(kept, result);
             runs.add(isKept ? 0 : 1, isKept ? sources[result] : result, 1);
@@ -169,7 +169,7 @@ final class Output {
         try (FieldVector changed = column.type.field().createVector(target.getAllocator())) {
             VectorReader.read(
                     parts, column.type, piece.results(), piece.message().size(), changed);
-            Splice.copy(List.of(input, changed), runs, target);
+            Interleave.copy(List.of(input, changed), runs, target);
         }
     }
 }

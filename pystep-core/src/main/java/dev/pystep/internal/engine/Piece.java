@@ -3,7 +3,7 @@ package dev.pystep.internal.engine;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.pystep.internal.worker.Message;
 import dev.pystep.spi.columns.Parts;
-import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.columns.RowSelection;
 import dev.pystep.spi.util.Json;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -32,9 +32,9 @@ record Piece(Message message, List<Failure> failures) {
     static Piece of(Message message) {
         List<Failure> failures = new ArrayList<>();
         if (message.parts().get(1).hasRemaining()) {
-            for (JsonNode told : Json.parse(message.parts().get(1))) {
-                Failure failure = Failure.of(told);
-                boolean repeats = told.size() == 2 && !failures.isEmpty();
+            for (JsonNode json : Json.parse(message.parts().get(1))) {
+                Failure failure = Failure.of(json);
+                boolean repeats = json.size() == 2 && !failures.isEmpty();
                 failures.add(
                         repeats ? failures.get(failures.size() - 1).over(failure.start(), failure.end()) : failure);
             }
@@ -130,7 +130,7 @@ record Piece(Message message, List<Failure> failures) {
         parts.add(
                 failures.isEmpty()
                         ? Parts.EMPTY
-                        : Json.part(failures.stream().map(Failure::told).toList()));
+                        : Json.part(failures.stream().map(Failure::described).toList()));
         parts.addAll(body);
         return new Piece(new Message(kind, parts), failures);
     }
@@ -204,12 +204,12 @@ record Piece(Message message, List<Failure> failures) {
     }
 
     /** The batch's row that each result came from. */
-    Runs sourceRows() {
+    RowSelection sourceRows() {
         ByteBuffer rows = message.parts().get(2);
         if (rows.hasRemaining() || results() == 0) {
-            return Runs.of(results() == 0 ? new int[0] : Parts.integersOf(rows));
+            return RowSelection.of(results() == 0 ? new int[0] : Parts.integersOf(rows));
         }
-        Runs runs = new Runs();
+        RowSelection runs = new RowSelection();
         int at = start();
         for (Failure failure : failures) {
             runs.add(0, at, failure.start() - at);

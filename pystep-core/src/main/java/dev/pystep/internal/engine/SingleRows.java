@@ -25,7 +25,7 @@ public final class SingleRows implements RowFunction {
     private static final ByteBuffer ONE_ROW = Parts.allocate(8).putInt(0, 1).putInt(4, 1);
 
     private final StepWorkers.Loaded step;
-    private final Plan plan;
+    private final StepPlan plan;
     private final Lane lane;
     private final Output output;
     private long calls;

@@ -39,7 +39,7 @@ public final class StepWorkers {
      */
     public record Loaded(
             StepWorkers workers,
-            Plan plan,
+            StepPlan plan,
             List<Integer> crossing,
             Independence independence,
             boolean asArrow,
@@ -193,7 +193,7 @@ public final class StepWorkers {
         Map<String, String> declared = new LinkedHashMap<>();
         spec.declared()
                 .forEach((name, type) ->
-                        declared.put(name, Plan.parse(name, type, spec).name()));
+                        declared.put(name, StepPlan.parse(name, type, spec).name()));
         return new FieldUse(
                 readsAll ? null : read,
                 analysis.path("writes").isNull() ? null : texts(analysis.path("writes")),
@@ -236,12 +236,12 @@ public final class StepWorkers {
     /** See {@link dev.pystep.PythonRuntime#declaredFields}. */
     public Optional<Schema> declaredFields(@Nullable Schema input) {
         if (input != null) {
-            Plan plan = new Plan(spec, input, analysis.path("returns").textValue(), fieldUse());
+            StepPlan plan = new StepPlan(spec, input, analysis.path("returns").textValue(), fieldUse());
             return Optional.ofNullable(plan.declaredOutput()).map(Output::schema);
         }
         List<Output.Column> columns = spec.declared().entrySet().stream()
                 .filter(field -> !spec.drop().contains(field.getKey()))
-                .map(field -> Plan.parse(field.getKey(), field.getValue(), spec))
+                .map(field -> StepPlan.parse(field.getKey(), field.getValue(), spec))
                 .map(type -> new Output.Column(type, -1, false))
                 .toList();
         return spec.keepsInput()
@@ -271,7 +271,7 @@ public final class StepWorkers {
                 throw PystepException.invalid(
                         "Step '" + spec.name() + "' needs exactly one source for `adds`: use `returns`");
             }
-            Plan plan = new Plan(spec, input, analysis.path("returns").textValue(), fieldUse());
+            StepPlan plan = new StepPlan(spec, input, analysis.path("returns").textValue(), fieldUse());
             // Only now, so that a mere check installs nothing.
             if (analysis.path("build").asBoolean()) {
                 moveTo(ask(first, new Message(Message.Kind.BUILD, List.of())));
@@ -301,7 +301,7 @@ public final class StepWorkers {
         }
     }
 
-    private Loaded load(Worker worker, Plan plan, Tables tables, boolean onTrial) throws WorkerDied {
+    private Loaded load(Worker worker, StepPlan plan, Tables tables, boolean onTrial) throws WorkerDied {
         Map<String, Object> settings = plan.describe();
         settings.put("tables", tables.describe());
         settings.put("on_trial", onTrial);

@@ -61,7 +61,7 @@ final class Tables {
                 columns,
                 "fields",
                 crossing.stream()
-                        .map(at -> Plan.describeInput(types.get(at), spec, isSource))
+                        .map(at -> StepPlan.describeInput(types.get(at), spec, isSource))
                         .toList()));
         List<ByteBuffer> name = List.of(StandardCharsets.UTF_8.encode(variable));
         // The first batch is the empty one that a reader starts with, so that an empty table has one too.

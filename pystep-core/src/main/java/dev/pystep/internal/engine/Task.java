@@ -7,7 +7,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
-/** One request to whichever worker is free, and its answers. The {@link Pool}'s lock guards what changes here. */
+/** One request to whichever worker is free, and its answers. The {@link WorkerPool}'s lock guards what changes here. */
 final class Task {
     final Message.Kind kind;
     /** Its place among the run's tasks. */

@@ -155,22 +155,22 @@ final class WorkerProcess {
 
     /** How the process ended, as the end of a sentence. */
     String ending() {
-        String[] told = read("ending").split(" ", 4);
-        if (told.length == 4) {
-            return told[3];
+        String[] ending = read("ending").split(" ", 4);
+        if (ending.length == 4) {
+            return ending[3];
         }
         int status = process.isAlive() ? 128 + 9 : process.exitValue();
         return status > 128 ? "was killed by signal " + (status - 128) : "ended with exit code " + status;
     }
 
     WorkerDied death(String how) {
-        String[] told = read("ending").split(" ", 4);
-        if (told.length < 4) {
+        String[] ending = read("ending").split(" ", 4);
+        if (ending.length < 4) {
             return new WorkerDied(how, -1, 0, false, "");
         }
-        boolean stuck = told[2].equals("True");
+        boolean stuck = ending[2].equals("True");
         return new WorkerDied(
-                how, Integer.parseInt(told[0]), Integer.parseInt(told[1]), stuck, read(stuck ? "stuck" : "crash"));
+                how, Integer.parseInt(ending[0]), Integer.parseInt(ending[1]), stuck, read(stuck ? "stuck" : "crash"));
     }
 
     /** What the worker has warned of. It wrote each as a line of JSON, unless it was killed in the middle. */

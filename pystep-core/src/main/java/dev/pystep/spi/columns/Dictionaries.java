@@ -45,14 +45,14 @@ public final class Dictionaries {
     }
 
     public static void lookUp(FieldVector indexes, FieldVector values, FieldVector target) {
-        Runs runs = new Runs();
+        RowSelection runs = new RowSelection();
         for (int row = 0; row < indexes.getValueCount(); row++) {
             boolean isNull = indexes.isNull(row);
             runs.add(isNull ? 1 : 0, isNull ? 0 : (int) ((BaseIntVector) indexes).getValueAsLong(row), 1);
         }
         try (FieldVector oneNull = values.getField().createVector(target.getAllocator())) {
             Vectors.fillWithNulls(oneNull, 1);
-            Splice.copy(List.of(values, oneNull), runs, target);
+            Interleave.copy(List.of(values, oneNull), runs, target);
         }
     }
 }

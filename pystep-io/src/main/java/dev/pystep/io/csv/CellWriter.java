@@ -25,7 +25,7 @@ final class CellWriter {
     CellWriter(CsvDialect dialect, ByteBuilder out) {
         this.dialect = dialect;
         this.out = out;
-        delimiter = String.valueOf(dialect.delimiter()).getBytes(StandardCharsets.UTF_8);
+        delimiter = (dialect.delimiter() + (dialect.spaced() ? " " : "")).getBytes(StandardCharsets.UTF_8);
         lineEnding = dialect.lineEnding().getBytes(StandardCharsets.UTF_8);
         special = new StructuralIndex(delimiter[0]);
         valuesAreSafe = ",;\t|".indexOf(dialect.delimiter()) >= 0

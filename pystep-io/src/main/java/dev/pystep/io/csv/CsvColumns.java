@@ -112,6 +112,13 @@ final class CsvColumns {
                 .findFirst()
                 .orElse(options.dateFormat());
         TextFile text = first.text();
-        return new CsvDialect(first.head().delimiter(), mark, dates, text.savedAs(), text.hasBom(), first.lineEnding());
+        return new CsvDialect(
+                first.head().delimiter(),
+                first.head().spaced(),
+                mark,
+                dates,
+                text.savedAs(),
+                text.hasBom(),
+                first.lineEnding());
     }
 }

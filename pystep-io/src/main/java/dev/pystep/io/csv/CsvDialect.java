@@ -12,10 +12,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * How a file of cells is spelt.
  *
+ * @param spaced whether a space follows each delimiter
  * @param dateFormat null for ISO 8601
  */
 record CsvDialect(
         char delimiter,
+        boolean spaced,
         char decimalMark,
         @Nullable DateFormat dateFormat,
         Charset charset,
@@ -28,13 +30,20 @@ record CsvDialect(
         CsvDialect base = like != null
                 ? like.dialect()
                 : new CsvDialect(
-                        output.format() == Format.TSV ? '\t' : ',', '.', null, StandardCharsets.UTF_8, false, "\n");
+                        output.format() == Format.TSV ? '\t' : ',',
+                        false,
+                        '.',
+                        null,
+                        StandardCharsets.UTF_8,
+                        false,
+                        "\n");
         Charset charset = Objects.requireNonNullElse(options.encoding(), base.charset);
         // Java's UTF-16 would put a byte-order mark before each batch.
         boolean needsBom = charset.equals(StandardCharsets.UTF_16);
         boolean isUnicode = charset.name().startsWith("UTF-");
         return new CsvDialect(
                 Objects.requireNonNullElse(options.delimiter(), base.delimiter),
+                options.delimiter() == null && base.spaced,
                 Objects.requireNonNullElse(options.decimalSeparator(), base.decimalMark),
                 options.dateFormat() != null ? options.dateFormat() : base.dateFormat,
                 needsBom ? StandardCharsets.UTF_16LE : charset,

@@ -51,7 +51,7 @@ final class RecordCopier {
         record = file.records(InputStream.nullInputStream());
         nulls = new NullTexts(file.options().nulls());
         isAlike = file.head().delimiter() == sink.dialect().delimiter()
-                && !file.head().spaced();
+                && file.head().spaced() == sink.dialect().spaced();
         List<Part> planned = new ArrayList<>();
         List<CsvColumns.@Nullable Column> columns = sink.columnsIn(source);
         for (int at = 0; at < columns.size(); at++) {

@@ -11,7 +11,7 @@ import dev.pystep.io.SortKey;
 import dev.pystep.io.Source;
 import dev.pystep.io.Sources;
 import dev.pystep.io.arrow.RowFile;
-import dev.pystep.spi.columns.Runs;
+import dev.pystep.spi.columns.RowSelection;
 import dev.pystep.spi.columns.Vectors;
 import dev.pystep.spi.types.Fields;
 import dev.pystep.spi.types.Kind;
@@ -215,10 +215,10 @@ public final class Sorter {
     /** Closes the batch. */
     private Map<Integer, ArrowBlock> deal(VectorSchemaRoot batch, long[] ranks) throws IOException {
         try (batch) {
-            Runs[] chosen = new Runs[buckets.size()];
+            RowSelection[] chosen = new RowSelection[buckets.size()];
             for (int row = 0; row < ranks.length; row++) {
                 int bucket = (int) (ranks[row] / bucketRows);
-                chosen[bucket] = (chosen[bucket] == null ? new Runs() : chosen[bucket]).add(0, row, 1);
+                chosen[bucket] = (chosen[bucket] == null ? new RowSelection() : chosen[bucket]).add(0, row, 1);
             }
             Map<Integer, ArrowBlock> blocks = new HashMap<>();
             for (int bucket = 0; bucket < chosen.length; bucket++) {
@@ -273,7 +273,7 @@ public final class Sorter {
 
         @Override
         public @Nullable VectorSchemaRoot next() {
-            Runs order = new Runs();
+            RowSelection order = new RowSelection();
             for (; next < places.length && order.rows() < batchRows; next++) {
                 order.add((int) (places[next] >> 32), (int) places[next], 1);
             }

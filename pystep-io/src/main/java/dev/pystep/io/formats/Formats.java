@@ -19,7 +19,6 @@ import dev.pystep.io.duckdb.Duck;
 import dev.pystep.io.json.JsonCheck;
 import dev.pystep.io.json.JsonSink;
 import dev.pystep.io.json.JsonSource;
-import dev.pystep.io.parquet.ParquetCheck;
 import dev.pystep.io.parquet.ParquetSink;
 import dev.pystep.io.parquet.ParquetSource;
 import dev.pystep.io.sheet.SheetInput;
@@ -30,8 +29,6 @@ import dev.pystep.io.text.TextFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
-import java.nio.channels.Channels;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -95,13 +92,6 @@ public final class Formats {
     }
 
     private static Source openParquet(Place place, List<InputFile> files) {
-        for (InputFile file : files) {
-            try (FileChannel bytes = FileChannel.open(file.path())) {
-                ParquetCheck.check(at -> Channels.newInputStream(bytes.position(at)), bytes.size());
-            } catch (IOException e) {
-                throw IoErrors.unreadable(file.label(), e);
-            }
-        }
         return ParquetSource.open(
                 place.label(), files.stream().map(InputFile::path).toList());
     }

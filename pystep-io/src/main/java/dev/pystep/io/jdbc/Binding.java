@@ -27,14 +27,14 @@ final class Binding {
     private static final Pattern NUMBER = Pattern.compile("\\s*[-+]?(\\d+\\.?\\d*|\\.\\d+)([eE][-+]?\\d{1,4})?\\s*");
 
     private final ValueType from;
-    private final Column column;
+    private final JdbcColumn column;
     private final Database.Login login;
     /** Null where the column holds every value of the field, or its type is not known. */
     private final @Nullable CellType other;
 
     private final @Nullable ValueType items;
 
-    Binding(ValueType from, Column column, Database.Login login) {
+    Binding(ValueType from, JdbcColumn column, Database.Login login) {
         this.from = from;
         this.column = column;
         this.login = login;

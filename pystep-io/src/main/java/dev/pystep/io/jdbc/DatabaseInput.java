@@ -49,7 +49,7 @@ public final class DatabaseInput {
 
     private static Source copy(ResultSet rows, Database.Login login, String label, Scratch scratch)
             throws SQLException, IOException {
-        List<Column> columns = Column.of(rows.getMetaData(), login);
+        List<JdbcColumn> columns = JdbcColumn.of(rows.getMetaData(), login);
         List<Field> fields = columns.stream()
                 .map(column -> FieldTypes.field(
                         column.name(), column.isLoose() ? "binary" : Objects.requireNonNull(column.type())))
@@ -66,7 +66,7 @@ public final class DatabaseInput {
                 for (int i = 0; i < row.length; i++) {
                     try {
                         row[i] = loose.get(i) == null
-                                ? Column.read(rows, i + 1, types.get(i))
+                                ? JdbcColumn.read(rows, i + 1, types.get(i))
                                 : loose.get(i).read(rows, i + 1);
                     } catch (SQLException | DateTimeException e) {
                         throw new IOException(

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides a column's type from all its values, which meanwhile wait as bytes. */
 final class LooseColumn {
-    private final Column column;
+    private final JdbcColumn column;
     private final NumberShape numbers = new NumberShape();
     private final boolean inSqlite;
     /** Null once a value has not fitted. */
@@ -22,7 +22,7 @@ final class LooseColumn {
     private boolean anyText;
     private boolean anyBytes;
 
-    LooseColumn(Column column, boolean inSqlite) {
+    LooseColumn(JdbcColumn column, boolean inSqlite) {
         this.column = column;
         this.inSqlite = inSqlite;
         declared = column.type() == null ? null : named(column.type());

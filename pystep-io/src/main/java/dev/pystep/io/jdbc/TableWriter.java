@@ -61,10 +61,10 @@ final class TableWriter {
         }
     }
 
-    private List<Column> columns(String table) throws SQLException {
+    private List<JdbcColumn> columns(String table) throws SQLException {
         try (Statement statement = connection.createStatement();
                 ResultSet none = statement.executeQuery("select * from " + table + " where 1 = 0")) {
-            return Column.of(none.getMetaData(), database.login());
+            return JdbcColumn.of(none.getMetaData(), database.login());
         }
     }
 
@@ -80,12 +80,12 @@ final class TableWriter {
             create(types);
         }
         String table = (staging == null ? name : staging.name()).quoted();
-        List<Column> columns = columns(table);
+        List<JdbcColumn> columns = columns(table);
         List<String> coarse = coarseIntervals(table);
         List<Binding> bindings = new ArrayList<>();
         StringJoiner listed = new StringJoiner(", ", " (", ")");
         for (ValueType type : types) {
-            Column column = columnFor(type.field().getName(), columns);
+            JdbcColumn column = columnFor(type.field().getName(), columns);
             if (coarse.contains(column.name())) {
                 throw IoErrors.unwritable(
                         place.label(),
@@ -120,8 +120,8 @@ final class TableWriter {
     }
 
     /** Tables that were made without quotes have their names in one case. */
-    private Column columnFor(String field, List<Column> columns) {
-        List<Column> alike = columns.stream()
+    private JdbcColumn columnFor(String field, List<JdbcColumn> columns) {
+        List<JdbcColumn> alike = columns.stream()
                 .filter(column -> column.name().equalsIgnoreCase(field))
                 .toList();
         return alike.stream()
@@ -132,7 +132,7 @@ final class TableWriter {
                         "it has no column '" + field + "'"
                                 + Spelling.advice(
                                         field,
-                                        columns.stream().map(Column::name).toList()),
+                                        columns.stream().map(JdbcColumn::name).toList()),
                         null));
     }
 

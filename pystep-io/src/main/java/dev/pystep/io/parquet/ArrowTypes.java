@@ -1,9 +1,13 @@
 package dev.pystep.io.parquet;
 
+import dev.pystep.io.Utf8;
+import java.sql.Timestamp;
+import java.util.Date;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.UUID;
 import org.apache.arrow.vector.types.DateUnit;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
 import org.apache.arrow.vector.types.IntervalUnit;
@@ -58,7 +62,7 @@ final class ArrowTypes {
         return element.isSetLogicalType() ? element.getLogicalType() : new LogicalType();
     }
 
-    static ArrowType of(Column column) throws ParquetException {
+    static ArrowType of(ColumnDescriptor column) throws ParquetException {
         SchemaElement element = column.element();
         ParquetException.check(
                 element.isSetType() && (column.type() != Type.FIXED_LEN_BYTE_ARRAY || column.width() > 0),
@@ -121,7 +125,7 @@ final class ArrowTypes {
         };
     }
 
-    private static ArrowType fromPhysicalType(Column column) {
+    private static ArrowType fromPhysicalType(ColumnDescriptor column) {
         return switch (column.type()) {
             case BOOLEAN -> ArrowType.Bool.INSTANCE;
             case INT32, INT64 -> new ArrowType.Int(8 * column.width(), true);
@@ -133,7 +137,7 @@ final class ArrowTypes {
         };
     }
 
-    private static boolean canStore(Column column, ArrowType type) {
+    private static boolean canStore(ColumnDescriptor column, ArrowType type) {
         boolean isInteger = column.type() == Type.INT32 || column.type() == Type.INT64;
         boolean isFixed = column.type() == Type.FIXED_LEN_BYTE_ARRAY;
         boolean isBytes = isFixed || column.type() == Type.BYTE_ARRAY;

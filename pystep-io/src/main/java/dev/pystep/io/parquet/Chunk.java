@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  */
 record Chunk(ColumnMetaData metadata, @Nullable ParquetFile origin, long start) {
     /** Prepares to copy a chunk as it is. Going through its page headers finds its true size, and most kinds of damage. */
-    static Chunk copyOf(InputGroup group, FileChannel channel, int index, Column column, Bytes buffer) {
+    static Chunk copyOf(InputGroup group, FileChannel channel, int index, ColumnDescriptor column, Bytes buffer) {
         ColumnMetaData original = group.chunk(index);
         PageReader pages = new PageReader(channel, original, group.file.dataEnd, buffer);
         ColumnMetaData metadata = new ColumnMetaData(original);

@@ -37,7 +37,7 @@ final class ChunkWriter {
         private int[] indexes = {};
     }
 
-    private final Column column;
+    private final ColumnDescriptor column;
     private final Spool out;
     private final Buffers buffers;
     private final PageWriter pages;
@@ -51,7 +51,8 @@ final class ChunkWriter {
     private long nulls;
 
     /** If there are categories, the dictionary starts with all of them in their order, which is what pandas reads them from. */
-    ChunkWriter(Column column, CompressionCodec codec, @Nullable Values categories, Spool out, Buffers buffers)
+    ChunkWriter(
+            ColumnDescriptor column, CompressionCodec codec, @Nullable Values categories, Spool out, Buffers buffers)
             throws ParquetException {
         this.column = column;
         this.out = out;

@@ -38,7 +38,7 @@ final class ColumnData {
     int valuePosition;
 
     /** Empties this, except for its values, and prepares it for the entries of a column. */
-    ColumnData reset(Column column) {
+    ColumnData reset(ColumnDescriptor column) {
         maxRepetition = column.maxRepetition();
         maxDefinition = column.maxDefinition();
         return clear();

@@ -31,7 +31,7 @@ final class ColumnReader {
     }
 
     private final InputGroup group;
-    private final Column column;
+    private final ColumnDescriptor column;
     private final int index;
     private final Buffers buffers;
     private final PageReader pages;
@@ -43,7 +43,7 @@ final class ColumnReader {
     /** How many rows have started in the entries up to the window's end. */
     private long rowsDecoded;
 
-    ColumnReader(InputGroup group, FileChannel channel, ParquetField field, Column column, Buffers buffers) {
+    ColumnReader(InputGroup group, FileChannel channel, ParquetField field, ColumnDescriptor column, Buffers buffers) {
         this.group = group;
         this.column = column;
         this.buffers = buffers;
@@ -57,7 +57,7 @@ final class ColumnReader {
         windowSize = entries;
     }
 
-    Column column() {
+    ColumnDescriptor column() {
         return column;
     }
 

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Decodes the levels and values of one data page, a window at a time. */
 final class DataPage {
-    private final Column column;
+    private final ColumnDescriptor column;
     private final ByteReader body;
     private final Encoding encoding;
     private final @Nullable Values dictionary;
@@ -23,7 +23,7 @@ final class DataPage {
     DataPage(
             PageHeader header,
             ByteReader body,
-            Column column,
+            ColumnDescriptor column,
             @Nullable Values dictionary,
             ValueDecoder.Buffers buffers)
             throws ParquetException {

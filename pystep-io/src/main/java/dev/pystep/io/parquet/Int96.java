@@ -46,7 +46,7 @@ final class Int96 {
         }
         List<Survey> surveys = new ArrayList<>();
         for (ParquetField field : file.fields) {
-            for (Column column : field.columns()) {
+            for (ColumnDescriptor column : field.columns()) {
                 if (column.type() == Type.INT96) {
                     survey(file, field, column, surveys);
                 }
@@ -60,7 +60,7 @@ final class Int96 {
         return needed;
     }
 
-    private static void survey(ParquetFile file, ParquetField field, Column column, List<Survey> surveys)
+    private static void survey(ParquetFile file, ParquetField field, ColumnDescriptor column, List<Survey> surveys)
             throws IOException {
         try (OrderedTasks<Survey> tasks = new OrderedTasks<>(surveys::add)) {
             for (RowGroup group : file.footer.getRow_groups()) {
@@ -72,7 +72,7 @@ final class Int96 {
         }
     }
 
-    private static Survey survey(InputGroup group, ParquetField field, Column column) throws IOException {
+    private static Survey survey(InputGroup group, ParquetField field, ColumnDescriptor column) throws IOException {
         boolean hasNanoseconds = false;
         boolean hasFarYears = false;
         try (FileChannel channel = group.file.open()) {

@@ -35,14 +35,14 @@ final class MinMax {
     private byte @Nullable [] min;
     private byte @Nullable [] max;
 
-    MinMax(Column column) throws ParquetException {
+    MinMax(ColumnDescriptor column) throws ParquetException {
         order = orderOf(column);
         width = column.width();
         flipAlways = order == Order.UNSIGNED ? Long.MIN_VALUE : 0;
         flipIfNegative = order == Order.FLOAT ? Long.MAX_VALUE : 0;
     }
 
-    private static Order orderOf(Column column) throws ParquetException {
+    private static Order orderOf(ColumnDescriptor column) throws ParquetException {
         ArrowType type = ArrowTypes.of(column);
         LogicalType logical = ArrowTypes.logicalType(column.element());
         if (column.type() == Type.INT96

@@ -15,7 +15,7 @@ import org.apache.arrow.vector.types.pojo.Field;
 record Node(
         Field field,
         List<Node> children,
-        Column column,
+        ColumnDescriptor column,
         boolean optional,
         int repetition,
         int slotDefinition,

@@ -27,7 +27,7 @@ record OutputField(
     }
 
     /** The position of one of its columns in a row group of the origin. */
-    int originColumn(InputGroup group, Column column) {
+    int originColumn(InputGroup group, ColumnDescriptor column) {
         return group.file.fields.get(originPosition).firstColumn() + column.index();
     }
 

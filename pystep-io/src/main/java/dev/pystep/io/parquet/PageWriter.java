@@ -123,7 +123,7 @@ final class PageWriter {
     }
 
     /** The chunk's metadata without statistics, with offsets from the chunk's start. */
-    ColumnMetaData describe(Column column) {
+    ColumnMetaData describe(ColumnDescriptor column) {
         List<Encoding> encodings = new ArrayList<>(List.of(Encoding.PLAIN, Encoding.RLE));
         ColumnMetaData chunk = new ColumnMetaData(
                 column.type(),

@@ -46,6 +46,11 @@ public final class ParquetCheck {
         } catch (IOException damaged) {
             return;
         }
+        check(footer, start, file);
+    }
+
+    /** For a footer that has been read from this position. */
+    static void check(FileMetaData footer, long start, Seekable file) throws IOException {
         if (footer.isSetEncryption_algorithm()) {
             throw encrypted();
         }
@@ -55,7 +60,7 @@ public final class ParquetCheck {
                 .mapToLong(ParquetCheck::end)
                 .max()
                 .orElse(0);
-        Concatenation.check(file.from(0), start - end, magic, "Parquet");
+        Concatenation.check(file.from(0), start - end, "PAR1", "Parquet");
     }
 
     /** Where the chunk's pages or its page index end, whichever comes later. */
@@ -69,7 +74,7 @@ public final class ParquetCheck {
                 chunk.getOffset_index_offset() + chunk.getOffset_index_length());
     }
 
-    private static IOException encrypted() {
-        return new IOException("it is encrypted, and pystep cannot decrypt Parquet. Give it a decrypted copy");
+    static ParquetException encrypted() {
+        return new ParquetException("it is encrypted, and pystep cannot decrypt Parquet. Give it a decrypted copy");
     }
 }

@@ -9,7 +9,7 @@ import org.apache.parquet.format.SchemaElement;
  * @param elements its part of the footer's schema
  * @param firstColumn the position of its first column in the file's row groups
  */
-record ParquetField(List<SchemaElement> elements, Node root, List<Column> columns, int firstColumn) {
+record ParquetField(List<SchemaElement> elements, Node root, List<ColumnDescriptor> columns, int firstColumn) {
     String name() {
         return elements.get(0).getName();
     }

@@ -5,6 +5,7 @@ import dev.pystep.io.IoErrors;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Iterator;
@@ -73,7 +74,7 @@ final class ParquetFile {
         int head = size < 4 ? 0 : Bytes.getInt(read(channel, 0, 4, bytes).array, 0);
         int tail = size < 12 ? 0 : Bytes.getInt(read(channel, size - 8, 8, bytes).array, 4);
         if (tail == ENCRYPTED_MAGIC) {
-            throw encrypted();
+            throw ParquetCheck.encrypted();
         }
         if (tail != MAGIC) {
             throw head == MAGIC ? new EOFException() : new ParquetException("it is not a Parquet file");
@@ -82,9 +83,7 @@ final class ParquetFile {
         ParquetException.check(length > 0 && length <= size - 12, "its footer has an impossible length");
         boolean parsed = Thrift.read(read(channel, size - 8 - length, length, bytes), footer);
         ParquetException.check(parsed, "its footer cannot be parsed");
-        if (footer.isSetEncryption_algorithm()) {
-            throw encrypted();
-        }
+        ParquetCheck.check(footer, size - 8 - length, at -> Channels.newInputStream(channel.position(at)));
         return size - 8 - length;
     }
 
@@ -103,18 +102,14 @@ final class ParquetFile {
         }
     }
 
-    private static ParquetException encrypted() {
-        return new ParquetException("it is encrypted, and pystep reads only plain Parquet files");
-    }
-
     private void check(RowGroup group) throws ParquetException {
         Iterator<ColumnChunk> chunks = group.getColumns().iterator();
         for (ParquetField field : fields) {
-            for (Column column : field.columns()) {
+            for (ColumnDescriptor column : field.columns()) {
                 ParquetException.check(chunks.hasNext(), "a row group lacks a column");
                 ColumnChunk chunk = chunks.next();
                 if (chunk.isSetCrypto_metadata()) {
-                    throw encrypted();
+                    throw ParquetCheck.encrypted();
                 }
                 ColumnMetaData about = chunk.getMeta_data();
                 ParquetException.check(
@@ -146,7 +141,7 @@ final class ParquetFile {
         }
     }
 
-    PystepException unreadable(Column column, IOException cause) {
+    PystepException unreadable(ColumnDescriptor column, IOException cause) {
         return cause instanceof ParquetException
                 ? IoErrors.unreadable(label, cause.getMessage() + " (in the field '" + column.fieldName() + "')", cause)
                 : IoErrors.unreadable(label, cause);

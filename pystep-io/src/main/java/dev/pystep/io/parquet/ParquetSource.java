@@ -32,7 +32,7 @@ public final class ParquetSource implements Source {
     private final Schema schema;
     private final List<InputGroup> groups = new ArrayList<>();
     private final long rows;
-    private final Pool<RowGroupReader.Buffers> buffers = new Pool<>(RowGroupReader.Buffers::new);
+    private final BufferPool<RowGroupReader.Buffers> buffers = new BufferPool<>(RowGroupReader.Buffers::new);
 
     /** Reads the footers. Messages call a single file by the label, and each of several by its name. */
     public static ParquetSource open(String label, List<Path> files) {

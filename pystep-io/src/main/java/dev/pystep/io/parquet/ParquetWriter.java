@@ -21,7 +21,7 @@ final class ParquetWriter implements Closeable {
     private final List<OutputField> fields;
     private final @Nullable CompressionCodec codec;
     private final List<RowGroupEncoder.Target> targets = new ArrayList<>();
-    private final Pool<RowGroupEncoder> encoders = new Pool<>(RowGroupEncoder::new);
+    private final BufferPool<RowGroupEncoder> encoders = new BufferPool<>(RowGroupEncoder::new);
     private final FileOutput output;
     private final OrderedTasks<FileOutput.Part> tasks;
     private final RowGrouper grouper;
@@ -36,7 +36,7 @@ final class ParquetWriter implements Closeable {
         for (int position = 0; position < fields.size(); position++) {
             OutputField field = fields.get(position);
             takesFromOrigin |= field.isFromOrigin();
-            for (Column column : field.storage().columns()) {
+            for (ColumnDescriptor column : field.storage().columns()) {
                 targets.add(new RowGroupEncoder.Target(field, position, column));
             }
         }

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** Makes the column chunks of a row group, each in the cheapest way. It serves one task at a time, and keeps its arrays for the next. */
 final class RowGroupEncoder {
     /** A column of the output, with its field and that field's position in the batches. */
-    record Target(OutputField field, int position, Column column) {}
+    record Target(OutputField field, int position, ColumnDescriptor column) {}
 
     private final Bytes stored = new Bytes();
     private final Selector selector = new Selector(stored);
@@ -20,7 +20,7 @@ final class RowGroupEncoder {
     /** The codec is null if the output asks for none in particular. */
     Chunk encode(Target target, List<Slice> slices, @Nullable CompressionCodec codec, Spool spool) throws IOException {
         OutputField field = target.field;
-        Column column = target.column;
+        ColumnDescriptor column = target.column;
         CompressionCodec usual = CompressionCodec.SNAPPY;
         if (field.isFromOrigin()) {
             InputGroup group = Objects.requireNonNull(slices.get(0).group());

@@ -36,7 +36,7 @@ final class RowGroupReader implements Batches {
     private final InputGroup group;
     private final Schema schema;
     private final BufferAllocator allocator;
-    private final Pool<Buffers> pool;
+    private final BufferPool<Buffers> pool;
     private final Buffers buffers;
     private final FileChannel channel;
     private final List<ParquetField> fields = new ArrayList<>();
@@ -50,7 +50,11 @@ final class RowGroupReader implements Batches {
     private long row;
 
     RowGroupReader(
-            InputGroup group, List<Integer> projected, Schema schema, BufferAllocator allocator, Pool<Buffers> pool) {
+            InputGroup group,
+            List<Integer> projected,
+            Schema schema,
+            BufferAllocator allocator,
+            BufferPool<Buffers> pool) {
         this.group = group;
         this.schema = schema;
         this.allocator = allocator;
@@ -64,7 +68,7 @@ final class RowGroupReader implements Batches {
             addColumns(field, field.root(), schema.getFields().get(fields.size()), columns);
             fields.add(field);
             pending.add(columns);
-            for (Column column : field.columns()) {
+            for (ColumnDescriptor column : field.columns()) {
                 unbounded += isSmall(column) ? 0 : 1;
             }
         }
@@ -86,7 +90,7 @@ final class RowGroupReader implements Batches {
     }
 
     /** Whether the number of rows in a batch is enough to keep this column's part of it small. */
-    private static boolean isSmall(Column column) {
+    private static boolean isSmall(ColumnDescriptor column) {
         return column.maxRepetition() == 0 && column.width() != Values.VARIABLE && column.width() <= 16;
     }
 

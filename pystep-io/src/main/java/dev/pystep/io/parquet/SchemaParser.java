@@ -33,7 +33,7 @@ final class SchemaParser {
     }
 
     private final List<SchemaElement> elements;
-    private final List<Column> columns = new ArrayList<>();
+    private final List<ColumnDescriptor> columns = new ArrayList<>();
     private int next;
 
     private SchemaParser(List<SchemaElement> elements) {
@@ -94,7 +94,8 @@ final class SchemaParser {
     private Node value(Tree tree, boolean optional, Levels levels) throws ParquetException {
         SchemaElement element = tree.element;
         if (tree.children.isEmpty()) {
-            Column column = new Column(element, tree.path, columns.size(), levels.repetition, levels.definition);
+            ColumnDescriptor column =
+                    new ColumnDescriptor(element, tree.path, columns.size(), levels.repetition, levels.definition);
             columns.add(column);
             Field field = ArrowTypes.field(element, ArrowTypes.of(column), optional, List.of());
             return node(field, List.of(), column, optional, levels);
@@ -137,7 +138,8 @@ final class SchemaParser {
         return new Field(name, field.getFieldType(), field.getChildren());
     }
 
-    private static Node node(Field field, List<Node> children, Column column, boolean optional, Levels levels) {
+    private static Node node(
+            Field field, List<Node> children, ColumnDescriptor column, boolean optional, Levels levels) {
         return new Node(field, children, column, optional, levels.repetition, levels.slotDefinition, levels.definition);
     }
 

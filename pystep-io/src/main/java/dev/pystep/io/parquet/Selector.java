@@ -31,7 +31,7 @@ final class Selector {
     }
 
     /** Writes the rows of the slices for one column of the origin's field at this position. */
-    void select(List<Slice> slices, int position, Column column, ChunkWriter out) throws IOException {
+    void select(List<Slice> slices, int position, ColumnDescriptor column, ChunkWriter out) throws IOException {
         for (int at = 0; at < slices.size(); ) {
             InputGroup group = Objects.requireNonNull(slices.get(at).group());
             try (FileChannel channel = group.file.open()) {

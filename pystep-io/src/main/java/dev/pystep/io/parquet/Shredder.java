@@ -29,7 +29,7 @@ final class Shredder {
     private boolean ascending;
 
     /** The result is valid until the next call. */
-    ColumnData shred(Node root, Column column, FieldVector top, int from, int rows) throws ParquetException {
+    ColumnData shred(Node root, ColumnDescriptor column, FieldVector top, int from, int rows) throws ParquetException {
         start(column, from, rows);
         Node node = root;
         FieldVector vector = decoded(top);
@@ -48,7 +48,7 @@ final class Shredder {
         return entries;
     }
 
-    private void start(Column column, int from, int rows) {
+    private void start(ColumnDescriptor column, int from, int rows) {
         entries.reset(column).reserve(rows);
         ascending = true;
         entries.count = rows;
@@ -83,7 +83,7 @@ final class Shredder {
         return decoded(runs.getValuesVector());
     }
 
-    private static int childWith(Node node, Column column) {
+    private static int childWith(Node node, ColumnDescriptor column) {
         int low = 0;
         for (int high = node.children().size() - 1; low < high; ) {
             int middle = (low + high + 1) >>> 1;
@@ -118,7 +118,7 @@ final class Shredder {
     }
 
     /** Replaces each entry by one for each element of its list. */
-    private void expand(Node list, Column column, FieldVector vector) throws ParquetException {
+    private void expand(Node list, ColumnDescriptor column, FieldVector vector) throws ParquetException {
         ListBounds lists = new ListBounds(vector);
         ascending &= lists.areInOrder();
         boolean hasKeys = vector.getField().getType() instanceof ArrowType.Map

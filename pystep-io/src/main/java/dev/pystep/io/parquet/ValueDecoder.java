@@ -29,7 +29,12 @@ final class ValueDecoder {
     private final Bytes previous = new Bytes();
     private int decodedSoFar;
 
-    ValueDecoder(Encoding encoding, ByteReader in, Column column, @Nullable Values chunkDictionary, Buffers buffers)
+    ValueDecoder(
+            Encoding encoding,
+            ByteReader in,
+            ColumnDescriptor column,
+            @Nullable Values chunkDictionary,
+            Buffers buffers)
             throws ParquetException {
         this.encoding = encoding;
         this.in = in;

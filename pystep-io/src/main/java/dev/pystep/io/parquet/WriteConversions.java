@@ -22,7 +22,7 @@ final class WriteConversions {
     }
 
     static void convert(Values values, ArrowType type, Node leaf, Values target) throws ParquetException {
-        Column column = leaf.column();
+        ColumnDescriptor column = leaf.column();
         boolean isInteger = column.type() == Type.INT32 || column.type() == Type.INT64;
         // Decimals are the only values of variable width that need converting, and a fixed width suits them too.
         int width = column.width() == Values.VARIABLE ? values.width : column.width();

@@ -7,7 +7,6 @@ import dev.pystep.PythonStep;
 import dev.pystep.SplitStep;
 import dev.pystep.StepListener;
 import dev.pystep.StepStats;
-import dev.pystep.spark.SparkResult;
 import dev.pystep.spi.HeldRows;
 import java.io.IOException;
 import java.io.Serializable;
@@ -63,10 +62,10 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
 
     /** Starts a task's share from its partition. */
     private interface Sharing<T> extends Serializable {
-        Share start(Share.Order order, int partition, Iterator<T> input);
+        PartitionRun start(PartitionRun.Order order, int partition, Iterator<T> input);
     }
 
-    public SparkResult overRows(Dataset<Row> input, Map<String, Dataset<Row>> tables, List<Column> orderBy) {
+    public Result overRows(Dataset<Row> input, Map<String, Dataset<Row>> tables, List<Column> orderBy) {
         if (!orderBy.isEmpty() && step.mode() != Mode.PARTITION && step.mode() != Mode.VARIABLES) {
             throw PystepException.invalid("`order_by` applies to mode partition, variables only");
         }
@@ -75,7 +74,7 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
         Map<String, List<byte[]>> lookUps = new HashMap<>();
         tables.forEach((name, table) ->
                 lookUps.put(name, new ArrayList<>(Conversions.bytesOf(table).collect())));
-        Share.Order order;
+        PartitionRun.Order order;
         try (PythonRuntime python = PythonRuntime.start(SILENT)) {
             Map<String, Field> byName = new HashMap<>();
             fields.getFields().forEach(field -> byName.put(field.getName(), field));
@@ -91,7 +90,8 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
         return run(
                 order,
                 all,
-                (given, partition, rows) -> new Share(given, partition, rows, name -> Collections.emptyIterator()));
+                (given, partition, rows) ->
+                        new PartitionRun(given, partition, rows, name -> Collections.emptyIterator()));
     }
 
     /** Each key's rows in one task, in order. Ties keep the order of the input's tasks, so that a repeat gives the same. */
@@ -118,10 +118,10 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
     }
 
     /** The sources are read side by side, and shuffled to the one task, which gets them one after another. */
-    public SparkResult overTables(Map<String, Dataset<Row>> sources) {
+    public Result overTables(Map<String, Dataset<Row>> sources) {
         Map<String, StructType> types = typesOf(sources);
         Schema only = sources.size() == 1 ? fieldsOf(sources.values().iterator().next(), "") : new Schema(List.of());
-        Share.Order order;
+        PartitionRun.Order order;
         try (PythonRuntime python = PythonRuntime.start(SILENT)) {
             order = order(python, only, SparkTypes.toSpark(only, ""), types, Map.of());
         }
@@ -143,7 +143,7 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
         return run(order, inOrder, (given, partition, batches) -> {
             BufferedIterator<Tuple2<String, byte[]>> rest =
                     CollectionConverters.asScala(batches).buffered();
-            return new Share(
+            return new PartitionRun(
                     given,
                     partition,
                     Collections.emptyIterator(),
@@ -174,7 +174,7 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
         return JavaSparkContext.fromSparkContext(spark.sparkContext());
     }
 
-    private Share.Order order(
+    private PartitionRun.Order order(
             PythonRuntime python,
             Schema input,
             StructType rowType,
@@ -189,7 +189,7 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
             // This refuses a type that Spark cannot hold, before any task starts.
             SparkTypes.toSpark(split.output(), "The output of step '" + step.name() + "'");
             byte[] files = context().isLocal() ? new byte[0] : Shipment.pack(split.files());
-            return new Share.Order(
+            return new PartitionRun.Order(
                     UUID.randomUUID(),
                     split,
                     rowType,
@@ -205,7 +205,10 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
     }
 
     private Result result(
-            Share.Order order, JavaRDD<InternalRow> output, JavaRDD<InternalRow> failed, @Nullable KeptRows kept) {
+            PartitionRun.Order order,
+            JavaRDD<InternalRow> output,
+            JavaRDD<InternalRow> failed,
+            @Nullable KeptRows kept) {
         return new Result(
                 order,
                 SourceRows.dataset(spark, output, order.input(), order.step().output()),
@@ -213,7 +216,7 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
                 kept);
     }
 
-    private <T> SparkResult run(Share.Order order, JavaRDD<T> input, Sharing<T> sharing) {
+    private <T> Result run(PartitionRun.Order order, JavaRDD<T> input, Sharing<T> sharing) {
         SplitStep split = order.step();
         if (!split.toleratesFailures()) {
             JavaRDD<InternalRow> rows = input.mapPartitionsWithIndex(
@@ -240,29 +243,29 @@ public record Job(SparkSession spark, PythonStep step, Log log) {
         }
     }
 
-    private record Result(
-            Share.Order order,
+    /** See {@link dev.pystep.spark.SparkResult}. */
+    public record Result(
+            PartitionRun.Order order,
             Dataset<Row> output,
             Dataset<Row> failed,
-            @Nullable KeptRows kept) implements SparkResult {
-        @Override
+            @Nullable KeptRows kept) {
         public StepStats stats() {
-            Map<Integer, Share.Done> first = new TreeMap<>();
+            Map<Integer, PartitionRun.Done> first = new TreeMap<>();
             order.done().value().forEach(done -> first.putIfAbsent(done.partition(), done));
-            Collection<Share.Done> tasks = first.values();
-            long start = tasks.stream().mapToLong(Share.Done::start).min().orElse(0);
-            long end = tasks.stream().mapToLong(Share.Done::end).max().orElse(0);
+            Collection<PartitionRun.Done> tasks = first.values();
+            long start =
+                    tasks.stream().mapToLong(PartitionRun.Done::start).min().orElse(0);
+            long end = tasks.stream().mapToLong(PartitionRun.Done::end).max().orElse(0);
             return order.step()
                     .total(
-                            tasks.stream().map(Share.Done::tally).toList(),
+                            tasks.stream().map(PartitionRun.Done::tally).toList(),
                             (int) tasks.stream()
-                                    .map(Share.Done::slot)
+                                    .map(PartitionRun.Done::slot)
                                     .distinct()
                                     .count(),
                             Duration.ofMillis(end - start));
         }
 
-        @Override
         public void close() {
             Optional.ofNullable(kept).ifPresent(KeptRows::release);
             order.shipment().unpersist(false);

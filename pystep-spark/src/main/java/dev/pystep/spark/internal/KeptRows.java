@@ -44,7 +44,7 @@ final class KeptRows {
     }
 
     /** In a task, whose failed rows start with so many fields of the input. */
-    static Iterator<Chunk> of(Share share, int partition, int fields) {
+    static Iterator<Chunk> of(PartitionRun share, int partition, int fields) {
         long[] hash = {0};
         Deque<Chunk> ready = new ArrayDeque<>();
         boolean[] ended = {false};
@@ -91,7 +91,7 @@ final class KeptRows {
         return sum;
     }
 
-    JavaRDD<InternalRow> rows(Kind kind, Share.Order order, String name) {
+    JavaRDD<InternalRow> rows(Kind kind, PartitionRun.Order order, String name) {
         Map<Integer, Long> expected = Map.copyOf(hashes);
         return chunks.mapPartitions(all -> {
             Schema fields =

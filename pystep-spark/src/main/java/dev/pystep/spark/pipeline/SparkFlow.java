@@ -10,7 +10,6 @@ import dev.pystep.io.SortKey;
 import dev.pystep.pipeline.InputStats;
 import dev.pystep.pipeline.Pipeline;
 import dev.pystep.pipeline.RunListener;
-import dev.pystep.spark.SparkResult;
 import dev.pystep.spark.internal.Job;
 import dev.pystep.spi.util.Spelling;
 import java.io.IOException;
@@ -35,7 +34,7 @@ final class SparkFlow {
     private final SparkInputs inputs;
     private final Map<String, Dataset<Row>> sources = new HashMap<>();
     private final Map<Place, Dataset<Row>> outputs = new LinkedHashMap<>();
-    private final Map<String, SparkResult> results = new LinkedHashMap<>();
+    private final Map<String, Job.Result> results = new LinkedHashMap<>();
     private final List<Dataset<Row>> unread = new ArrayList<>();
 
     SparkFlow(SparkSession spark, Pipeline pipeline, SparkInputs inputs) {
@@ -73,7 +72,7 @@ final class SparkFlow {
                     rows -> rows.write().format("noop").mode(SaveMode.Append).save());
             // Only now has each step seen all its rows.
             for (Pipeline.Step step : pipeline.steps()) {
-                SparkResult result = results.get(step.name());
+                Job.Result result = results.get(step.name());
                 if (result != null && step.from().size() == 1) {
                     reportInput(step.from().get(0), result.stats().rowsIn(), listener);
                 }
@@ -94,7 +93,7 @@ final class SparkFlow {
             step.from().forEach(name -> read.put(name, source(name)));
             rows = new SparkSql(spark, step.sql()).over(read, sources.keySet());
         } else {
-            SparkResult result = apply(step, Objects.requireNonNull(step.python()));
+            Job.Result result = apply(step, Objects.requireNonNull(step.python()));
             results.put(step.name(), result);
             addOutput(step.errorOutput(), result.failed());
             rows = result.output();
@@ -123,7 +122,7 @@ final class SparkFlow {
         }
     }
 
-    private SparkResult apply(Pipeline.Step step, PythonStep python) {
+    private Job.Result apply(Pipeline.Step step, PythonStep python) {
         Map<String, Dataset<Row>> tables = new LinkedHashMap<>();
         step.tables().forEach((variable, name) -> tables.put(variable, source(name)));
         Job job = new Job(spark, python, inputs.log());

@@ -183,12 +183,12 @@ public final class SparkRun implements AutoCloseable {
     private static PystepException explain(Exception failure) {
         List<Throwable> causes = Stream.iterate((Throwable) failure, Objects::nonNull, Throwable::getCause)
                 .toList();
-        Throwable told = causes.stream()
+        Throwable reported = causes.stream()
                 .filter(SparkThrowable.class::isInstance)
                 .reduce((outer, inner) -> inner)
                 .orElse(failure);
         Throwable last = causes.get(causes.size() - 1);
-        String message = Stream.of(told, last)
+        String message = Stream.of(reported, last)
                 .distinct()
                 .map(IoErrors::explain)
                 .distinct()

@@ -20,7 +20,7 @@ public final class Probe implements Sink {
     private boolean keeps = true;
 
     /** Null before the first value that is not null. */
-    private @Nullable Column kept;
+    private @Nullable ColumnSink kept;
 
     private int keptClass;
 
@@ -42,7 +42,7 @@ public final class Probe implements Sink {
     }
 
     /** Null if all the values are. */
-    public @Nullable Column kept() {
+    public @Nullable ColumnSink kept() {
         return kept;
     }
 
@@ -77,7 +77,7 @@ public final class Probe implements Sink {
     }
 
     /** Notes a value's class, and gives the column that is to keep the value, if there is one. */
-    private @Nullable Column columnFor(int at, int valueClass, String type) {
+    private @Nullable ColumnSink columnFor(int at, int valueClass, String type) {
         ofRow |= valueClass;
         if (keeps && valueClass != keptClass) {
             meet(at, valueClass, type);
@@ -91,7 +91,7 @@ public final class Probe implements Sink {
             return;
         }
         keptClass = valueClass;
-        kept = new Column(ValueType.of(FieldTypes.field("kept", type)));
+        kept = new ColumnSink(ValueType.of(FieldTypes.field("kept", type)));
         kept.reserve(capacity);
         for (int earlier = 0; earlier < at; earlier++) {
             kept.putNull(earlier);
@@ -100,7 +100,7 @@ public final class Probe implements Sink {
 
     @Override
     public void put(int at, boolean value) {
-        Column column = columnFor(at, 4, "boolean");
+        ColumnSink column = columnFor(at, 4, "boolean");
         if (column != null) {
             column.put(at, value);
         }
@@ -108,7 +108,7 @@ public final class Probe implements Sink {
 
     @Override
     public void put(int at, long value) {
-        Column column = columnFor(at, 8, "integer");
+        ColumnSink column = columnFor(at, 8, "integer");
         if (column != null) {
             column.put(at, value);
         }
@@ -116,7 +116,7 @@ public final class Probe implements Sink {
 
     @Override
     public void put(int at, double value) {
-        Column column = columnFor(at, 16, "double");
+        ColumnSink column = columnFor(at, 16, "double");
         if (column != null) {
             column.put(at, value);
         }
@@ -124,7 +124,7 @@ public final class Probe implements Sink {
 
     @Override
     public void put(int at, String value) {
-        Column column = columnFor(at, 32, "string");
+        ColumnSink column = columnFor(at, 32, "string");
         if (column != null) {
             column.put(at, value);
         }
@@ -132,7 +132,7 @@ public final class Probe implements Sink {
 
     @Override
     public void put(int at, LocalDate value) {
-        Column column = columnFor(at, 64, "date");
+        ColumnSink column = columnFor(at, 64, "date");
         if (column != null) {
             column.put(at, value);
         }
@@ -140,7 +140,7 @@ public final class Probe implements Sink {
 
     @Override
     public void put(int at, LocalDateTime value) {
-        Column column = columnFor(at, 128, "timestamp");
+        ColumnSink column = columnFor(at, 128, "timestamp");
         if (column != null) {
             column.put(at, value);
         }

@@ -6,7 +6,7 @@ import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
 /**
- * Makes a method an operation of compiled scripts, for the sorts of its parameters. It must give just what CPython would, or
+ * Makes a method an operation of compiled scripts, for the types of its parameters. It must give just what CPython would, or
  * else throw {@link Fallback}: so also wherever CPython would raise.
  */
 @Retention(RetentionPolicy.RUNTIME)

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * @param places the most after the point, of a number or of a second
  * @param length the most characters of text; 0 for any number
  */
-record Column(
+record JdbcColumn(
         String name, @Nullable String type, boolean isLoose, int jdbcType, String typeName, int places, int length) {
     private static final Map<String, String> BY_NAME = Map.of(
             "uuid",
@@ -67,8 +67,8 @@ record Column(
             "_uuid",
             "uuid");
 
-    static List<Column> of(ResultSetMetaData described, Database.Login login) throws SQLException {
-        List<Column> columns = new ArrayList<>();
+    static List<JdbcColumn> of(ResultSetMetaData described, Database.Login login) throws SQLException {
+        List<JdbcColumn> columns = new ArrayList<>();
         for (int i = 1; i <= described.getColumnCount(); i++) {
             String name = Objects.requireNonNullElse(described.getColumnTypeName(i), "")
                     .toLowerCase(Locale.ROOT);
@@ -79,7 +79,7 @@ record Column(
             boolean isText = !login.isSqlite()
                     && (List.of(Types.CHAR, Types.VARCHAR, Types.NVARCHAR).contains(described.getColumnType(i))
                             || name.matches("_varchar|_bpchar"));
-            columns.add(new Column(
+            columns.add(new JdbcColumn(
                     described.getColumnLabel(i),
                     type,
                     isLoose,

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * The workers of one run. Each has a thread that takes tasks from one queue, in order, and that touches no Arrow
  * memory. This object's lock guards all state, that of its tasks too.
  */
-final class Pool implements AutoCloseable {
+final class WorkerPool implements AutoCloseable {
     /** A worker waits with further answers to a task until the host has taken one of these. */
     private static final int ANSWERS_AHEAD = 2;
 
@@ -49,7 +49,7 @@ final class Pool implements AutoCloseable {
     private boolean ending;
     private @Nullable RuntimeException failure;
 
-    Pool(StepWorkers.Loaded step, BatchSizer sizer, Compilation compilation) {
+    WorkerPool(StepWorkers.Loaded step, BatchSizer sizer, Compilation compilation) {
         this.compilation = compilation;
         this.step = step;
         this.sizer = sizer;

@@ -12,25 +12,25 @@ import org.apache.arrow.vector.NullVector;
  * Slices, repeats and interleaves rows. It copies bytes and never values, so nothing can change on the way; Arrow's
  * own copier goes through values for nested types, and knows only some of them.
  */
-public final class Splice {
+public final class Interleave {
     private static final int SHORT_BYTES = 32;
 
     private final List<FieldVector> sources;
-    private final Runs runs;
+    private final RowSelection runs;
     private final FieldVector target;
 
-    private Splice(List<FieldVector> sources, Runs runs, FieldVector target) {
+    private Interleave(List<FieldVector> sources, RowSelection runs, FieldVector target) {
         this.sources = sources;
         this.runs = runs;
         this.target = target;
     }
 
     /** Fills an empty target with the chosen rows of sources that have its layout. */
-    public static void copy(List<FieldVector> sources, Runs runs, FieldVector target) {
+    public static void copy(List<FieldVector> sources, RowSelection runs, FieldVector target) {
         if (runs.count() == 1 && runs.rows() == sources.get(runs.source(0)).getValueCount()) {
             Vectors.share(sources.get(runs.source(0)), target);
         } else {
-            new Splice(sources, runs, target).copy();
+            new Interleave(sources, runs, target).copy();
         }
     }
 
@@ -91,7 +91,7 @@ public final class Splice {
         out.add(bits.limit(Vectors.bitmapBytes(runs.rows())));
     }
 
-    private void copyBytes(int buffer, Runs chosen, int width, NewBuffers out) {
+    private void copyBytes(int buffer, RowSelection chosen, int width, NewBuffers out) {
         ByteBuffer to = Vectors.view(out.add((long) width * chosen.rows()));
         ByteBuffer[] views = views(buffer);
         for (int run = 0, at = 0; run < chosen.count(); run++) {
@@ -114,11 +114,11 @@ public final class Splice {
     }
 
     /** Gives the bytes or items that the chosen rows point to. */
-    private Runs copyOffsets(int width, NewBuffers out) {
+    private RowSelection copyOffsets(int width, NewBuffers out) {
         ByteBuffer offsets = Vectors.view(out.add(width * (runs.rows() + 1L)));
         ByteBuffer[] views = views(1);
         Vectors.setOffset(offsets, width, 0, 0);
-        Runs members = new Runs(runs.count());
+        RowSelection members = new RowSelection(runs.count());
         for (int run = 0, row = 0; run < runs.count(); run++) {
             ByteBuffer from = views[runs.source(run)];
             int start = runs.start(run);
@@ -134,15 +134,15 @@ public final class Splice {
         return members;
     }
 
-    private Runs scaled(int items) {
-        Runs members = new Runs();
+    private RowSelection scaled(int items) {
+        RowSelection members = new RowSelection();
         for (int run = 0; run < runs.count(); run++) {
             members.add(runs.source(run), runs.start(run) * items, runs.length(run) * items);
         }
         return members;
     }
 
-    private void copyChildren(Runs chosen) {
+    private void copyChildren(RowSelection chosen) {
         List<List<FieldVector>> children =
                 sources.stream().map(FieldVector::getChildrenFromFields).toList();
         List<FieldVector> targets = target.getChildrenFromFields();

@@ -19,7 +19,7 @@ import org.apache.spark.util.CollectionAccumulator;
 import org.jspecify.annotations.Nullable;
 
 /** One task's rows on their way through a worker. */
-final class Share {
+final class PartitionRun {
     private static final long WATCH_MILLIS = 100;
 
     /** What every task of a step is given. */
@@ -46,7 +46,7 @@ final class Share {
     private boolean isAnswered;
     private boolean isOver;
 
-    Share(Order order, int partition, Iterator<InternalRow> rows, Function<String, Iterator<byte[]>> sources) {
+    PartitionRun(Order order, int partition, Iterator<InternalRow> rows, Function<String, Iterator<byte[]>> sources) {
         this.order = order;
         this.partition = partition;
         this.sources = sources;

@@ -9,7 +9,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The Python classes that compiled code has values of. A value may be of several, and then carries a tag. */
-enum Sort {
+enum PyType {
     UNBOUND(Void.class, "nothing"),
     NONE(Void.class, "None"),
     BOOL(boolean.class, "bool"),
@@ -24,20 +24,20 @@ enum Sort {
     final Class<?> java;
     final String python;
 
-    Sort(Class<?> java, String python) {
+    PyType(Class<?> java, String python) {
         this.java = java;
         this.python = python;
     }
 
-    static Sort of(Class<?> java) {
+    static PyType of(Class<?> java) {
         return Arrays.stream(values())
-                .filter(sort -> sort.java == java && sort != UNBOUND)
+                .filter(type -> type.java == java && type != UNBOUND)
                 .findFirst()
                 .orElseThrow();
     }
 
     /** Null if compiled code cannot read a field of this type. */
-    static @Nullable Sort of(ValueType type) {
+    static @Nullable PyType of(ValueType type) {
         return switch (type.kind()) {
             case BOOLEAN -> BOOL;
             case SIGNED -> INT;
@@ -49,7 +49,7 @@ enum Sort {
         };
     }
 
-    static Sort of(JsonNode constant) {
+    static PyType of(JsonNode constant) {
         return valueOf(constant.get(0).asText());
     }
 

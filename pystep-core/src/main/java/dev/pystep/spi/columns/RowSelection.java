@@ -3,34 +3,34 @@ package dev.pystep.spi.columns;
 import java.util.Arrays;
 
 /** A choice of rows from one or more sources, as stretches of neighbouring rows. */
-public final class Runs {
+public final class RowSelection {
     private int[] triples;
     private int count;
     private int rows;
 
-    public Runs() {
+    public RowSelection() {
         this(4);
     }
 
     /** With room for so many runs from the start. */
-    public Runs(int capacity) {
+    public RowSelection(int capacity) {
         triples = new int[3 * Math.max(1, capacity)];
     }
 
     /** These rows of the first source. */
-    public static Runs of(int[] places) {
-        Runs runs = new Runs(places.length);
+    public static RowSelection of(int[] places) {
+        RowSelection runs = new RowSelection(places.length);
         for (int place : places) {
             runs.add(0, place, 1);
         }
         return runs;
     }
 
-    public static Runs range(int start, int length) {
-        return new Runs().add(0, start, length);
+    public static RowSelection range(int start, int length) {
+        return new RowSelection().add(0, start, length);
     }
 
-    public Runs add(int source, int start, int length) {
+    public RowSelection add(int source, int start, int length) {
         rows = Math.addExact(rows, length);
         if (count > 0 && source(count - 1) == source && start(count - 1) + length(count - 1) == start) {
             triples[3 * count - 1] += length;

@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Objects;
 
 /** Makes the parts of a flat column. It converts as the worker's type table does, and leaves all that is in doubt to that. */
-public final class Column implements Sink {
+public final class ColumnSink implements Sink {
     private final ValueType type;
     private final Kind kind;
     private final int width;
@@ -32,7 +32,7 @@ public final class Column implements Sink {
     private boolean anyNull;
     private byte[] text = {};
 
-    public Column(ValueType type) {
+    public ColumnSink(ValueType type) {
         this.type = type;
         kind = type.kind();
         isText = type.layout().form() == Layout.Form.BYTES;

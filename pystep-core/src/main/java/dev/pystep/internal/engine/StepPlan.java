@@ -25,7 +25,7 @@ import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** A step's settings applied to one input: which fields come out, and what the workers are told. */
-final class Plan {
+final class StepPlan {
     private final StepSpec spec;
     private final Schema schema;
     private final List<ValueType> input;
@@ -41,7 +41,7 @@ final class Plan {
      * @param annotation the type that the script's return annotation declares
      * @param use what the script's syntax tells
      */
-    Plan(StepSpec spec, Schema schema, @Nullable String annotation, FieldUse use) {
+    StepPlan(StepSpec spec, Schema schema, @Nullable String annotation, FieldUse use) {
         this.spec = spec;
         this.schema = schema;
         Fields.check(schema.getFields(), "The input of step '" + spec.name() + "'");

@@ -9,7 +9,7 @@ import org.apache.parquet.format.Type;
  *
  * @param index its position among the columns of its top-level field
  */
-record Column(SchemaElement element, List<String> path, int index, int maxRepetition, int maxDefinition) {
+record ColumnDescriptor(SchemaElement element, List<String> path, int index, int maxRepetition, int maxDefinition) {
     Type type() {
         return element.getType();
     }

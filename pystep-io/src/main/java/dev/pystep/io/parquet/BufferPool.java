@@ -6,11 +6,11 @@ import java.util.Deque;
 import java.util.function.Supplier;
 
 /** Buffers that tasks hand on to each other. The garbage collector may take those that nobody is using. */
-final class Pool<T> {
+final class BufferPool<T> {
     private final Supplier<T> maker;
     private final Deque<WeakReference<T>> idle = new ArrayDeque<>();
 
-    Pool(Supplier<T> maker) {
+    BufferPool(Supplier<T> maker) {
         this.maker = maker;
     }
 
