@@ -111,7 +111,7 @@ class DifferentialTest {
                 Map<String, Object> values = new TreeMap<>();
                 for (String name : program.inputs()) {
                     values.put(
-                            name, Sort.valueOf(each.path("columns").path(name).get(row)));
+                            name, PyType.valueOf(each.path("columns").path(name).get(row)));
                 }
                 String source = each.path("source")
                         .asText()
@@ -127,7 +127,7 @@ class DifferentialTest {
     /** An int that Java cannot hold becomes what no result equals. */
     private static List<Object> values(JsonNode told) {
         List<Object> values = new ArrayList<>();
-        told.forEach(value -> values.add(Sort.of(value) == Sort.LIST ? new Object() : Sort.valueOf(value)));
+        told.forEach(value -> values.add(PyType.of(value) == PyType.LIST ? new Object() : PyType.valueOf(value)));
         return values;
     }
 }
