@@ -13,7 +13,7 @@ import org.apache.arrow.vector.NullVector;
  * own copier goes through values for nested types, and knows only some of them.
  */
 public final class Interleave {
-    private static final int SHORT_BYTES = 32;
+    private static final int MOST_GATHERED_BYTES = 32 << 20;
 
     private final List<FieldVector> sources;
     private final RowSelection runs;
@@ -52,13 +52,39 @@ public final class Interleave {
             }
             switch (layout.form()) {
                 case BITS -> copyBits(1, out);
-                case FIXED -> copyBytes(1, runs, layout.width(), out);
-                case BYTES -> copyBytes(2, copyOffsets(layout.width(), out), 1, out);
+                case FIXED -> copyFixed(layout.width(), out);
+                case BYTES -> copyVariable(layout.width(), out);
                 case LIST -> copyChildren(copyOffsets(layout.width(), out));
                 case FIXED_LIST -> copyChildren(scaled(layout.width()));
                 default -> copyChildren(runs);
             }
             out.load(runs.rows());
+        }
+    }
+
+    /** Whether the runs are short, and so many that it pays to read all of the only source. */
+    private boolean isScattered() {
+        return sources.size() == 1
+                && runs.count() > runs.rows() / 4
+                && runs.count() > sources.get(0).getValueCount() / 8
+                && sources.get(0).getBufferSize() < MOST_GATHERED_BYTES;
+    }
+
+    private void copyFixed(int width, NewBuffers out) {
+        FieldVector first = sources.get(0);
+        if (width == Long.BYTES && isScattered()) {
+            Gather.longs(first.getDataBuffer(), first.getValueCount(), runs.places(), out);
+        } else {
+            copyBytes(1, runs, width, out);
+        }
+    }
+
+    private void copyVariable(int width, NewBuffers out) {
+        FieldVector first = sources.get(0);
+        if (width == Integer.BYTES && isScattered()) {
+            Gather.bytes(first.getOffsetBuffer(), first.getDataBuffer(), first.getValueCount(), runs.places(), out);
+        } else {
+            copyBytes(2, copyOffsets(width, out), 1, out);
         }
     }
 
@@ -96,20 +122,8 @@ public final class Interleave {
         ByteBuffer[] views = views(buffer);
         for (int run = 0, at = 0; run < chosen.count(); run++) {
             int length = Math.multiplyExact(width, chosen.length(run));
-            append(views[chosen.source(run)], Math.multiplyExact(width, chosen.start(run)), to, at, length);
+            to.put(at, views[chosen.source(run)], Math.multiplyExact(width, chosen.start(run)), length);
             at += length;
-        }
-    }
-
-    /** Most runs are short, and a call to copy memory takes longer than a few words do. What is too much the next run overwrites. */
-    private static void append(ByteBuffer from, int start, ByteBuffer to, int at, int length) {
-        if (length > SHORT_BYTES || start > from.limit() - SHORT_BYTES || at > to.limit() - SHORT_BYTES) {
-            to.put(at, from, start, length);
-            return;
-        }
-        to.putLong(at, from.getLong(start));
-        for (int i = Long.BYTES; i < length; i += Long.BYTES) {
-            to.putLong(at + i, from.getLong(start + i));
         }
     }
 

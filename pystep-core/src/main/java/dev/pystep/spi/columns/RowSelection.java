@@ -1,12 +1,14 @@
 package dev.pystep.spi.columns;
 
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** A choice of rows from one or more sources, as stretches of neighbouring rows. */
 public final class RowSelection {
     private int[] triples;
     private int count;
     private int rows;
+    private int @Nullable [] places;
 
     public RowSelection() {
         this(4);
@@ -23,6 +25,7 @@ public final class RowSelection {
         for (int place : places) {
             runs.add(0, place, 1);
         }
+        runs.places = places;
         return runs;
     }
 
@@ -32,6 +35,7 @@ public final class RowSelection {
 
     public RowSelection add(int source, int start, int length) {
         rows = Math.addExact(rows, length);
+        places = null;
         if (count > 0 && source(count - 1) == source && start(count - 1) + length(count - 1) == start) {
             triples[3 * count - 1] += length;
         } else if (length > 0) {
@@ -49,8 +53,15 @@ public final class RowSelection {
         return rows;
     }
 
-    /** The place of each chosen row in its source. */
+    /** The place of each chosen row in its source. The caller must not change the array. */
     public int[] places() {
+        if (places == null) {
+            places = listed();
+        }
+        return places;
+    }
+
+    private int[] listed() {
         int[] places = new int[rows];
         for (int run = 0, to = 0; run < count; run++) {
             for (int at = start(run); at < start(run) + length(run); at++) {

@@ -3,6 +3,7 @@ package dev.pystep.io.csv;
 import dev.pystep.io.Batches;
 import dev.pystep.io.IoErrors;
 import dev.pystep.io.text.CellType;
+import dev.pystep.io.text.Cells;
 import dev.pystep.io.text.ColumnBuilder;
 import dev.pystep.io.text.RecordLineage;
 import dev.pystep.spi.columns.Vectors;
@@ -27,6 +28,7 @@ final class CsvBatches implements Batches {
 
     private final Schema schema;
     private final NullTexts nulls;
+    private final Cells pending;
     private final BufferAllocator allocator;
     private final int capacity;
     private int place;
@@ -52,6 +54,8 @@ final class CsvBatches implements Batches {
         }
         nulls = new NullTexts(stretch.file().options().nulls());
         rows = new CsvRows(stretch.file(), stretch.start(), stretch.end());
+        pending = new Cells(stretch.file().header().size());
+        rows.records.beforeRefill(this::decodePending);
     }
 
     @Override
@@ -64,6 +68,7 @@ final class CsvBatches implements Batches {
                     count++;
                 }
             }
+            decodePending();
         } catch (IllegalArgumentException e) {
             throw IoErrors.changed(e);
         }
@@ -78,19 +83,26 @@ final class CsvBatches implements Batches {
         if (!isBlank && record.count() != stretch.file().header().size()) {
             throw new IllegalArgumentException();
         }
-        for (int i = 0; i < builders.length; i++) {
-            int cell = cells[i];
-            if (isBlank || nulls.has(record, cell)) {
-                builders[i].addNull();
-            } else {
-                builders[i].add(record.bytes(cell), record.from(cell), record.to(cell));
-            }
+        if (isBlank) {
+            pending.addNulls();
+        } else {
+            nulls.add(record, pending);
+        }
+        if (pending.isFull()) {
+            decodePending();
         }
         if (records != null && isBlank) {
             records.addNull();
         } else if (records != null) {
             records.add(record.buffer(), record.start(), record.end());
         }
+    }
+
+    private void decodePending() {
+        for (int i = 0; i < builders.length; i++) {
+            builders[i].addAll(pending, cells[i]);
+        }
+        pending.clear();
     }
 
     private VectorSchemaRoot build(int count) {

@@ -1,5 +1,9 @@
 package dev.pystep.io.csv;
 
+import static dev.pystep.io.text.Cells.ESCAPED;
+import static dev.pystep.io.text.Cells.QUOTED;
+
+import dev.pystep.io.text.Cells;
 import dev.pystep.io.text.Texts;
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,8 +23,6 @@ final class CsvRecords {
     private static final int MAX_CELL = Texts.MAX_VALUE_BYTES;
     private static final int BUFFER_BYTES = 1 << 18;
     private static final int MAX_RECORD = 1 << 30;
-    private static final byte QUOTED = 1;
-    private static final byte ESCAPED = 2;
 
     /** @param cells null where one is empty and not quoted */
     record CsvRow(List<String> cells) {
@@ -64,6 +66,7 @@ final class CsvRecords {
     private int limit;
     private boolean ended;
     private boolean anyEscaped;
+    private Runnable beforeRefill = () -> {};
 
     /** The bytes of the stream that came before the buffer's first. */
     private long passed;
@@ -84,6 +87,16 @@ final class CsvRecords {
     /** For plain lines, or text that pystep wrote. */
     CsvRecords(InputStream in) {
         this(in, ',', 0, false);
+    }
+
+    /** For a caller that keeps views of earlier records. They last until this runs. */
+    void beforeRefill(Runnable action) {
+        beforeRefill = action;
+    }
+
+    /** Adds a view of the record, which must have as many cells as the rows before it. */
+    void addTo(Cells cells) {
+        cells.add(bytes, unescaped, bounds, marks);
     }
 
     boolean next() throws IOException {
@@ -124,6 +137,7 @@ final class CsvRecords {
     }
 
     private void refill() throws IOException {
+        beforeRefill.run();
         int kept = limit - start;
         if (kept == MAX_RECORD) {
             throw new IOException("line " + line + " is longer than 1 GiB");

@@ -1,5 +1,6 @@
 package dev.pystep.io.csv;
 
+import dev.pystep.io.text.Cells;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Set;
@@ -12,6 +13,16 @@ final class NullTexts {
         this.texts = texts.stream()
                 .map(text -> text.getBytes(StandardCharsets.UTF_8))
                 .toArray(byte[][]::new);
+    }
+
+    /** Adds the record as a row, with a null for each cell that means one. */
+    void add(CsvRecords record, Cells cells) {
+        record.addTo(cells);
+        for (int cell = 0; texts.length > 0 && cell < record.count(); cell++) {
+            if (has(record, cell)) {
+                cells.setNull(cell);
+            }
+        }
     }
 
     boolean has(CsvRecords record, int cell) {

@@ -1,6 +1,7 @@
 package dev.pystep.io.csv;
 
 import dev.pystep.io.text.CellType;
+import dev.pystep.io.text.Cells;
 import dev.pystep.io.text.ColumnShape;
 import dev.pystep.io.text.Texts;
 import java.io.IOException;
@@ -36,6 +37,7 @@ final class SplitCheck {
     private final CsvColumns columns;
     private final NullTexts nulls;
     private final Texts texts;
+    private final Cells cells;
 
     /** Checks the rows from {@code start} to about {@code end}. Unless it {@code goesOn}, it stops at a malformed line. */
     SplitCheck(CsvFile file, CsvColumns columns, ColumnShape[] before, long start, long end, boolean goesOn)
@@ -47,7 +49,9 @@ final class SplitCheck {
         shapes = Arrays.stream(before).map(ColumnShape::copy).toArray(ColumnShape[]::new);
         nulls = new NullTexts(file.options().nulls());
         texts = file.text().checker();
+        cells = new Cells(shapes.length);
         try (CsvRows split = new CsvRows(file, start, end)) {
+            split.records.beforeRefill(this::typeCells);
             for (int at = 0; (goesOn || malformed.isEmpty()) && split.next(); at++) {
                 if (split.isBlank() || check(split.records)) {
                     rows++;
@@ -55,6 +59,7 @@ final class SplitCheck {
                     left.set(at);
                 }
             }
+            typeCells();
             this.end = split.position();
             lines = split.records.nextLineNumber() - 1;
             skippedBlank = split.skippedBlank;
@@ -67,15 +72,21 @@ final class SplitCheck {
             malformed.add(new Malformed(record.line(), problem, texts.escaped(record.written())));
             return false;
         }
-        for (int i = 0; i < shapes.length; i++) {
-            if (!shapes[i].isText() && !nulls.has(record, i)) {
-                shapes[i].add(record.bytes(i), record.from(i), record.to(i), record.isQuoted(i));
-            }
+        nulls.add(record, cells);
+        if (cells.isFull()) {
+            typeCells();
         }
         for (int i = 0; allQuoted && i < shapes.length; i++) {
             allQuoted = record.isQuoted(i);
         }
         return true;
+    }
+
+    private void typeCells() {
+        for (int column = 0; column < shapes.length; column++) {
+            shapes[column].addAll(cells, column);
+        }
+        cells.clear();
     }
 
     private @Nullable String problem(CsvRecords record) {

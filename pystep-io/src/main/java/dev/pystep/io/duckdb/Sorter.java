@@ -214,22 +214,37 @@ public final class Sorter {
 
     /** Closes the batch. */
     private Map<Integer, ArrowBlock> deal(VectorSchemaRoot batch, long[] ranks) throws IOException {
-        try (batch) {
-            RowSelection[] chosen = new RowSelection[buckets.size()];
-            for (int row = 0; row < ranks.length; row++) {
-                int bucket = (int) (ranks[row] / bucketRows);
-                chosen[bucket] = (chosen[bucket] == null ? new RowSelection() : chosen[bucket]).add(0, row, 1);
-            }
+        int[] starts = new int[buckets.size() + 1];
+        try (batch;
+                VectorSchemaRoot grouped =
+                        Layouts.take(List.of(batch), RowSelection.of(byBucket(ranks, starts)), allocator)) {
             Map<Integer, ArrowBlock> blocks = new HashMap<>();
-            for (int bucket = 0; bucket < chosen.length; bucket++) {
-                if (chosen[bucket] != null) {
-                    try (VectorSchemaRoot part = Layouts.take(List.of(batch), chosen[bucket], allocator)) {
+            for (int bucket = 0; bucket < buckets.size(); bucket++) {
+                RowSelection own = RowSelection.range(starts[bucket], starts[bucket + 1] - starts[bucket]);
+                if (own.rows() > 0) {
+                    try (VectorSchemaRoot part = Layouts.take(List.of(grouped), own, allocator)) {
                         blocks.put(bucket, file.add(part));
                     }
                 }
             }
             return blocks;
         }
+    }
+
+    /** A counting sort, which also fills in where each bucket's rows start. */
+    private int[] byBucket(long[] ranks, int[] starts) {
+        for (long rank : ranks) {
+            starts[(int) (rank / bucketRows) + 1]++;
+        }
+        for (int bucket = 1; bucket < starts.length; bucket++) {
+            starts[bucket] += starts[bucket - 1];
+        }
+        int[] next = starts.clone();
+        int[] order = new int[ranks.length];
+        for (int row = 0; row < ranks.length; row++) {
+            order[next[(int) (ranks[row] / bucketRows)]++] = row;
+        }
+        return order;
     }
 
     private List<Sources.WholeSplit> splits() {
@@ -240,8 +255,8 @@ public final class Sorter {
 
     /** The rows of one bucket, in the order of their ranks. */
     private final class Bucket implements Batches {
-        private final List<VectorSchemaRoot> parts = new ArrayList<>();
         private final BufferAllocator allocator;
+        private final List<VectorSchemaRoot> parts = new ArrayList<>();
 
         /** By rank, each row's part in the upper half and its place there in the lower. */
         private final long[] places;
@@ -251,9 +266,15 @@ public final class Sorter {
 
         Bucket(List<ArrowBlock> blocks, BufferAllocator allocator) throws IOException {
             this.allocator = allocator;
+            long bytes;
             try (Batches stored = file.read(blocks, allocator)) {
                 for (VectorSchemaRoot part; (part = stored.next()) != null; ) {
                     parts.add(part);
+                }
+                bytes = parts.stream().mapToLong(Vectors::bytesOf).sum();
+                // Rows are far quicker to take from one batch, but that must not outgrow its offsets.
+                if (bytes < 4 * BUCKET_BYTES) {
+                    joinParts();
                 }
             } catch (IOException | RuntimeException e) {
                 close();
@@ -262,27 +283,41 @@ public final class Sorter {
             places = new long
                     [parts.stream().mapToInt(VectorSchemaRoot::getRowCount).sum()];
             for (int part = 0; part < parts.size(); part++) {
-                long[] ranks = longsOf(parts.get(part).getVector(RANK));
-                for (int row = 0; row < ranks.length; row++) {
-                    places[(int) (ranks[row] % bucketRows)] = (long) part << 32 | row;
-                }
+                place(longsOf(parts.get(part).getVector(RANK)), part);
             }
-            long bytesPerRow = 1 + parts.stream().mapToLong(Vectors::bytesOf).sum() / places.length;
-            batchRows = (int) Math.max(1, Math.min(1 << 16, MOST_BYTES / bytesPerRow));
+            batchRows = (int) Math.max(1, Math.min(1 << 16, MOST_BYTES / (1 + bytes / places.length)));
+        }
+
+        private void joinParts() {
+            RowSelection all = new RowSelection();
+            for (int part = 0; part < parts.size(); part++) {
+                all.add(part, 0, parts.get(part).getRowCount());
+            }
+            VectorSchemaRoot joined = Layouts.take(parts, all, allocator);
+            close();
+            parts.add(joined);
+        }
+
+        private void place(long[] ranks, int part) {
+            for (int row = 0; row < ranks.length; row++) {
+                places[(int) (ranks[row] % bucketRows)] = (long) part << 32 | row;
+            }
         }
 
         @Override
         public @Nullable VectorSchemaRoot next() {
-            RowSelection order = new RowSelection();
-            for (; next < places.length && order.rows() < batchRows; next++) {
+            int count = Math.min(batchRows, places.length - next);
+            RowSelection order = new RowSelection(count);
+            for (int end = next + count; next < end; next++) {
                 order.add((int) (places[next] >> 32), (int) places[next], 1);
             }
-            return order.rows() == 0 ? null : Layouts.take(parts, order, allocator);
+            return count == 0 ? null : Layouts.take(parts, order, allocator);
         }
 
         @Override
         public void close() {
             parts.forEach(VectorSchemaRoot::close);
+            parts.clear();
         }
     }
 }

@@ -17,15 +17,16 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.VariableWidthFieldVector;
 import org.apache.arrow.vector.types.pojo.Schema;
 
 /** Gathers the cells of one column as a vector. The usual forms of the usual types never become objects. */
 public final class ColumnBuilder {
-    private static final double[] TENS = {
-        1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15
-    };
+    private static final long[] TENS = LongStream.iterate(1, power -> 10 * power)
+            .limit(NumberShape.SAFE_DIGITS + 1)
+            .toArray();
 
     private enum Way {
         TEXT,
@@ -151,8 +152,7 @@ public final class ColumnBuilder {
 
     public void addNull() {
         reserveRow();
-        anyNull = true;
-        nulls[rows >> 3] = (byte) (nulls[rows >> 3] | 1 << (rows & 7));
+        markNull();
         end();
     }
 
@@ -174,12 +174,67 @@ public final class ColumnBuilder {
         }
     }
 
+    /** As {@link #add} and {@link #addNull} for each of a column's cells. The commonest types have a loop of their own. */
+    public void addAll(Cells source, int column) {
+        while (capacity - rows < source.count / source.width) {
+            grow();
+        }
+        int first =
+                switch (way) {
+                    case TEXT -> addTexts(source, column);
+                    case INTEGER, DOUBLE -> addNumbers(source, column);
+                    default -> column;
+                };
+        for (int cell = first; cell < source.count; cell += source.width) {
+            if (source.isNull(cell)) {
+                addNull();
+            } else {
+                add(source.textOf(cell), source.bounds[2 * cell], source.bounds[2 * cell + 1]);
+            }
+        }
+    }
+
+    private int addTexts(Cells source, int first) {
+        int cell = first;
+        for (; cell < source.count; cell += source.width) {
+            if (source.isNull(cell)) {
+                markNull();
+            } else {
+                addText(source.textOf(cell), source.bounds[2 * cell], source.bounds[2 * cell + 1]);
+            }
+            values.putInt(Integer.BYTES * ++rows, length);
+        }
+        return cell;
+    }
+
+    /** Stops at a cell that is not of the usual form. */
+    private int addNumbers(Cells source, int first) {
+        int cell = first;
+        for (; cell < source.count; cell += source.width, rows++) {
+            if (source.isNull(cell)) {
+                markNull();
+            } else if (!addNumber(source.textOf(cell), source.bounds[2 * cell], source.bounds[2 * cell + 1])) {
+                break;
+            }
+        }
+        return cell;
+    }
+
+    private void markNull() {
+        anyNull = true;
+        nulls[rows >> 3] = (byte) (nulls[rows >> 3] | 1 << (rows & 7));
+    }
+
     private void reserveRow() {
         if (rows == capacity) {
-            capacity = 2 * capacity + 1;
-            nulls = Arrays.copyOf(nulls, capacity / 8 + 1);
-            values = Parts.allocate(Math.multiplyExact(2, values.capacity())).put(0, values, 0, values.capacity());
+            grow();
         }
+    }
+
+    private void grow() {
+        capacity = 2 * capacity + 1;
+        nulls = Arrays.copyOf(nulls, capacity / 8 + 1);
+        values = Parts.allocate(Math.multiplyExact(2, values.capacity())).put(0, values, 0, values.capacity());
     }
 
     private void end() {
@@ -201,28 +256,34 @@ public final class ColumnBuilder {
     private boolean addNumber(byte[] bytes, int from, int to) {
         boolean negative = from < to && bytes[from] == '-';
         int start = negative ? from + 1 : from;
-        long digits = 0;
-        int point = -1;
-        for (int at = start; at < to; ) {
-            long word = Words.getPadded(bytes, at);
-            int count = Math.min(Words.leadingDigits(word), to - at);
-            digits = digits * (long) TENS[count] + Words.parseDigits(word, count);
-            at += count;
-            if (at < to && count < Long.BYTES) {
-                if (bytes[at] != cells.mark || point >= 0 || way != Way.DOUBLE || at + 1 == to) {
-                    return false;
-                }
-                point = at++;
-            }
-        }
         if (start == to || to - start > (way == Way.INTEGER ? 18 : NumberShape.SAFE_DIGITS)) {
             return false;
+        }
+        int point = to;
+        long digits = 0;
+        for (int at = start; at < to; at += Long.BYTES) {
+            long word = Words.getPadded(bytes, at);
+            int count = Math.min(Long.BYTES, to - at);
+            int leading = Words.leadingDigits(word);
+            if (leading < count) {
+                if (point < to || bytes[at + leading] != cells.mark || way != Way.DOUBLE) {
+                    return false;
+                }
+                point = at + leading;
+                // The digits after the mark move up to those before it.
+                long before = (1L << (Byte.SIZE * leading)) - 1;
+                word = (word & before) | ((word >>> Byte.SIZE) & ~before);
+                if (point + 1 == to || Words.leadingDigits(word) < --count) {
+                    return false;
+                }
+            }
+            digits = digits * TENS[count] + Words.parseDigits(word, count);
         }
         if (way == Way.INTEGER) {
             values.putLong(Long.BYTES * rows, negative ? -digits : digits);
         } else {
             // Both are exact as doubles, so their quotient is the nearest one.
-            double value = digits / TENS[point < 0 ? 0 : to - point - 1];
+            double value = (double) digits / TENS[Math.max(0, to - point - 1)];
             values.putDouble(Double.BYTES * rows, negative ? -value : value);
         }
         return true;

@@ -128,9 +128,49 @@ public final class ColumnShape {
         return anyValue && dates != null && doubt().isEmpty() ? dates.format() : Optional.empty();
     }
 
-    /** Whether the column is text, whatever cells follow. */
-    public boolean isText() {
-        return numbers == null && dates == null && format == null && !booleans && !durations;
+    public void addAll(Cells cells, int column) {
+        // Once a column is text, no cell can change that.
+        if (numbers == null && dates == null && format == null && !booleans && !durations) {
+            return;
+        }
+        int[] bounds = cells.bounds;
+        for (int cell = passKnownNumbers(cells, column); cell < cells.count; cell += cells.width) {
+            if (!cells.isNull(cell)) {
+                add(cells.textOf(cell), bounds[2 * cell], bounds[2 * cell + 1], cells.marks[cell] != 0);
+            }
+        }
+    }
+
+    /** Passes the cells that teach nothing new, as almost all do in a column of plain numbers, and gives the first other one. */
+    private int passKnownNumbers(Cells cells, int first) {
+        NumberShape known = numbers;
+        boolean areOnlyNumbers = dates == null && format == null && !booleans && !durations;
+        if (known == null || !areOnlyNumbers || !anyDigits || !anyUnquoted || (mark != 0 && !markIsDecimal)) {
+            return first;
+        }
+        byte[] text = cells.text;
+        int[] bounds = cells.bounds;
+        int cell = first;
+        for (; cell < cells.count && cells.marks[cell] == 0; cell += cells.width) {
+            int from = bounds[2 * cell];
+            int to = bounds[2 * cell + 1];
+            if (from < to && !isKnown(text, from + (text[from] == '-' ? 1 : 0), to, known)) {
+                break;
+            }
+        }
+        return cell;
+    }
+
+    private boolean isKnown(byte[] text, int start, int to, NumberShape known) {
+        int point = skipDigits(text, start, to);
+        int places = to - point - 1;
+        boolean endsWell = point == to
+                || (places > 0 && mark != 0 && text[point] == mark && skipDigits(text, point + 1, to) == to);
+        return endsWell
+                && point > start
+                && (text[start] != '0' || point - start == 1)
+                && to - start <= NumberShape.SAFE_DIGITS
+                && known.covers(point - start, places);
     }
 
     public void add(byte[] bytes, int from, int to, boolean quoted) {

@@ -51,6 +51,11 @@ public final class NumberShape {
         scale = Math.max(scale, after);
     }
 
+    /** Whether {@link #addShort} would change nothing. */
+    boolean covers(int before, int after) {
+        return before <= digits && after <= scale && (!whole || after <= 0);
+    }
+
     /** Takes in the numbers of another part of the column. */
     public void merge(NumberShape other) {
         whole &= other.whole;

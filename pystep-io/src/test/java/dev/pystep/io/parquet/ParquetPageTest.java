@@ -41,7 +41,8 @@ class ParquetPageTest {
     void readsLevelsThatArePackedFromTheHighestBit() throws IOException {
         Bytes body = new Bytes();
         body.add(new byte[] {0b00000101, 0b00111001, 0b01110111, 42, 0, 0, 0}, 0, 7);
-        Column column = new Column(new SchemaElement("n").setType(Type.INT32), List.of("n"), 0, 0, 7);
+        ColumnDescriptor column =
+                new ColumnDescriptor(new SchemaElement("n").setType(Type.INT32), List.of("n"), 0, 0, 7);
         PageHeader header = new PageHeader(PageType.DATA_PAGE, 7, 7)
                 .setData_page_header(new DataPageHeader(8, Encoding.PLAIN, Encoding.BIT_PACKED, Encoding.BIT_PACKED));
         ColumnData window = new ColumnData().reset(column);
