@@ -175,7 +175,7 @@ a misspelt drop lets nothing through:
 
 a conditional result keeps the fields that the script does not name:
   csv: &unnamed "a,s,x\n1,p q,1.10\n2,r,2.50\n"
-  step: {script: "def process(row): return None if row['a'] == 1 else row"}
+  step: {mode: rows, script: "def process(row): return [] if row['a'] == 1 else [row]"}
   out: "a,s,x\n2,r,2.50\n"
 
 a list of copies keeps the fields that the script does not name:

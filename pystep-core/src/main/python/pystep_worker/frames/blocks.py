@@ -125,7 +125,7 @@ def _row(labels: list[Any] | None, values: list[Any]) -> Block:
 
 
 def _labels(index: Any) -> list[Any] | None:
-    # pandas would take text that Arrow holds one label at a time, which is slow beside a small call.
+    # pandas takes text from Arrow one label at a time, which is slow beside a small call.
     texts = getattr(index._data, "_pa_array", None) if index.nlevels == 1 else None
     is_text = texts is not None and texts.type == "large_string" and not texts.null_count
     labels: list[Any] = texts.to_numpy().tolist() if texts and is_text else index.tolist()
