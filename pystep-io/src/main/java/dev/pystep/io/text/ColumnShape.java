@@ -39,6 +39,9 @@ public final class ColumnShape {
     /** Whether some number proves the mark to be no separator of thousands. */
     private boolean markIsDecimal;
 
+    /** Whether some cell is no number with the other decimal mark. */
+    private boolean markIsFixed;
+
     /** In a sheet, just the cells that hold text are quoted. */
     public ColumnShape(char usualMark, FormatOptions options, boolean inSheet) {
         markIsGiven = options.decimalSeparator() != null;
@@ -67,6 +70,7 @@ public final class ColumnShape {
         odd = other.odd;
         mark = other.mark;
         markIsDecimal = other.markIsDecimal;
+        markIsFixed = other.markIsFixed;
     }
 
     /** For another thread to go on from here. */
@@ -92,7 +96,8 @@ public final class ColumnShape {
                         anyEmpty,
                         anyUnquoted,
                         grouped,
-                        markIsDecimal),
+                        markIsDecimal,
+                        markIsFixed),
                 format,
                 odd,
                 mark);
@@ -188,7 +193,7 @@ public final class ColumnShape {
         char before = mark;
         if (numbers != null && !addNumber(bytes, from, to, numbers)) {
             mark = before;
-            addOther(new String(bytes, from, to - from, StandardCharsets.UTF_8), numbers);
+            addOther(bytes, from, to, numbers);
         }
         if (dates != null && !dates.add(bytes, from, to)) {
             dates = null;
@@ -209,8 +214,12 @@ public final class ColumnShape {
             mark = (char) cell[point];
         }
         if (marked ? end == point + 1 : point == start) {
-            shape.addNonFinite();
-            return to - from < 10 && NON_FINITE.contains(new String(cell, from, to - from, StandardCharsets.UTF_8));
+            boolean isNonFinite =
+                    to - from < 10 && NON_FINITE.contains(new String(cell, from, to - from, StandardCharsets.UTF_8));
+            if (isNonFinite) {
+                shape.addNonFinite();
+            }
+            return isNonFinite;
         }
         boolean exponent = end + 1 < to && (cell[end] | 32) == 'e';
         if (exponent) {
@@ -232,22 +241,39 @@ public final class ColumnShape {
         return true;
     }
 
-    /** A number with its thousands marked, or the cell that makes the column text. */
-    private void addOther(String cell, NumberShape shape) {
-        // The points so far may all have marked thousands.
-        char decimal = mark == 0 || !markIsDecimal ? usualMark : mark;
-        String plain = CellType.withoutThousands(cell, decimal);
-        if (plain != null && (!plain.equals(cell) || (decimal != mark && mark != 0))) {
-            grouped = anyDigits = true;
-            markIsDecimal |= plain.indexOf(decimal) >= 0;
-            mark = decimal;
-            shape.add(plain.replace(decimal, '.'));
+    /** A number with its thousands marked, one that shows the decimal mark to be the other one, or the cell that makes the column text. */
+    private void addOther(byte[] bytes, int from, int to, NumberShape shape) {
+        String cell = new String(bytes, from, to - from, StandardCharsets.UTF_8);
+        if (addGrouped(cell, shape)) {
             return;
+        }
+        if (usualMark == ',' && !markIsGiven && !markIsDecimal && !markIsFixed) {
+            // Then all marks so far were those of thousands.
+            grouped |= mark != 0;
+            mark = mark == '.' ? ',' : '.';
+            markIsFixed = true;
+            if (addNumber(bytes, from, to, shape) || addGrouped(cell, shape)) {
+                return;
+            }
         }
         numbers = null;
         // Codes such as 007 and +49 are meant as text.
         boolean isCode = cell.matches("(0\\d|\\+).*");
         odd = !isCode && (anyDigits || cell.matches("[-$€£ ]*\\d[\\d.,]*[ %€]*")) ? cell : null;
+    }
+
+    private boolean addGrouped(String cell, NumberShape shape) {
+        char decimal = mark == 0 ? usualMark : mark;
+        String plain = CellType.withoutThousands(cell, decimal);
+        if (plain == null) {
+            return false;
+        }
+        grouped = anyDigits = true;
+        markIsDecimal |= plain.indexOf(decimal) >= 0;
+        markIsFixed |= CellType.withoutThousands(cell, decimal == '.' ? ',' : '.') == null;
+        mark = decimal;
+        shape.add(plain.replace(decimal, '.'));
+        return true;
     }
 
     private boolean acceptsMark(int next) {
