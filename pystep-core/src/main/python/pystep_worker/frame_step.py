@@ -11,13 +11,13 @@ from pystep_worker.answers import LAST, OPEN
 from pystep_worker.errors import Failure
 from pystep_worker.frames.blocks import Block
 from pystep_worker.frames.calls import reader_of
-from pystep_worker.frames.columns import joined
-from pystep_worker.frames.gathered import Gathered, finished
+from pystep_worker.frames.columns import finished, joined
+from pystep_worker.frames.gathered import Gathered
 from pystep_worker.frames.given import Given, builder
-from pystep_worker.frames.lineage import source_rows
+from pystep_worker.frames.lineage import Results, source_rows
 from pystep_worker.frames.matching import Matcher
 from pystep_worker.frames.partitions import Call, ChunkReader, Cursor
-from pystep_worker.frames.unchanged import is_unchanged, restored
+from pystep_worker.frames.unchanged import Rows, is_unchanged, restored
 from pystep_worker.inputs import Batch
 from pystep_worker.process import Stopped
 from pystep_worker.records import Kept, Table
@@ -182,21 +182,24 @@ class FrameStep(Step):
                 self._output.expect(self._columns(block, keys))
             return
         columns = restored(self._columns(block, keys), block, given, by_row=False)
-        if self._lineage:
-            rows = source_rows(columns, block, given)
-            columns.update({f.name: given.taken(f.name, rows) for f in self._lineage})
         if self._copies:
             columns = {name: _copied(column) for name, column in columns.items()}
         for start in range(0, block.count, _MOST_ROWS):
             count = min(block.count - start, _MOST_ROWS)
-            part = columns
+            part, index = columns, block.index
             if count < block.count:
                 part = {name: column[start : start + count] for name, column in columns.items()}
+                index = None if index is None else index[start : start + count]
+            results = Results(part, count, index, given, given.results)
+            given.results += count
+            if self._lineage:
+                rows = source_rows(results)
+                part.update({f.name: given.taken(f.name, rows) for f in self._lineage})
             if not self._gathered.takes(part):
                 self._send_earlier()
             if not self._gathered.takes(part):
                 self._spill(self._current.start, 0)
-            self._gathered.add(part, count, self._current.start)
+            self._gathered.add(results, self._current.start)
 
     def _line_up(self, block: Block, given: Given) -> None:
         """Results match rows, so what the call left alone can stay in the JVM."""
@@ -211,7 +214,7 @@ class FrameStep(Step):
             if type(column) is list and any(value is Kept for value in column):
                 table.partial = {*table.partial, name}
                 column = None if all(value is Kept for value in column) else column
-            elif is_unchanged(column, given, name):
+            elif is_unchanged(column, given, name, Rows(range(given.count))):
                 column = None
             else:
                 column = finished(column, self.crossing.get(name))

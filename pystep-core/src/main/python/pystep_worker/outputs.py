@@ -18,7 +18,7 @@ from pystep_worker.types.layout import pack_bits
 from pystep_worker.values import SCALARS, JsonText, plain
 
 # What a RESULT says of each field.
-_NEW, _KEPT, _MIXED = b"n", b"k", b"m"
+_NEW, _KEPT, _MIXED, _UNCHANGED = b"n", b"k", b"m", b"u"
 
 
 class Output:
@@ -83,7 +83,10 @@ class Declared(Output):
                     values = [None if value is Kept else value for value in values]
                 for at, why in type_.encode(values, parts).items():
                     _note(misfits, rows[at], name, why)
-        parts[1] = b"".join(states)
+        parts[1] = b"".join(
+            _UNCHANGED if state == _NEW and name in table.unchanged else state
+            for name, state in zip(self.names, states)
+        )
         return parts
 
     def originals(self, batch: Batch, start: int, end: int) -> list[bytes]:

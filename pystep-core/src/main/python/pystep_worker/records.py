@@ -48,6 +48,8 @@ class Table:
     ends: Sequence[int] = ()
     #: The results themselves, if they differ in their keys and no fields are declared.
     records: Sequence[dict[str, Any]] = ()
+    #: The columns that are sent, though each value is that of an input row.
+    unchanged: Collection[str] = ()
 
     def __init__(
         self, rows: Sequence[int], columns: dict[str, Any], partial: Collection[str] = ()
@@ -65,7 +67,7 @@ class Table:
 
     def like(self, rows: Sequence[int], columns: dict[str, Any]) -> Table:
         table = Table(rows, columns, self.partial)
-        table.aligned, table.ends = self.aligned, self.ends
+        table.aligned, table.ends, table.unchanged = self.aligned, self.ends, self.unchanged
         return table
 
     def call_of(self, row: int, first: int) -> range:

@@ -72,6 +72,8 @@ def _family(type_: Any) -> Any:
         return "timestamp", type_.tz is None
     if pa.types.is_duration(type_):
         return "duration"
+    if pa.types.is_time(type_):
+        return "time"
     if pa.types.is_fixed_size_binary(type_) or str(type_) in ("binary", "large_binary"):
         return "binary"
     return "text" if str(type_) in ("string", "large_string", "string_view") else type_
@@ -91,6 +93,15 @@ def cast_exactly(array: Any, type_: Any) -> Any:
     except pa.ArrowException:
         return None
     return None if (as_days or narrowed) and not result.cast(array.type).equals(array) else result
+
+
+def positions(array: Any, among: Any) -> list[int]:
+    """Where each value is among others. Empty if those repeat, or lack one of the values."""
+    array = cast_exactly(array, among.type)
+    if array is None or compute.count_distinct(among, "all").as_py() < len(among):
+        return []
+    found = compute.index_in(array, among)
+    return [] if found.null_count else python_values(found)
 
 
 def write(array: Any, target: Type, parts: list[bytes]) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 
 from pystep_worker.errors import Misfit, show
 from pystep_worker.frames import library_of, needs
+from pystep_worker.inputs import InputField
 from pystep_worker.values import Unreadable, plain
 
 
@@ -117,3 +118,16 @@ def as_list(column: Any) -> list[Any]:
         if len(column) > 1:
             return as_list(column[: len(column) // 2]) + as_list(column[len(column) // 2 :])
         return [Unreadable(f"Python cannot hold this value ({error}): declare its type", 0)]
+
+
+def finished(column: Any, field: InputField | None) -> Any:
+    """Undoes what the structure did to the type of an input field that came back."""
+    kind = field.seen.described["kind"] if field and type(column) is not list else None
+    if field is None or kind not in ("date", "json", "uuid"):
+        return column
+    from pystep_worker.frames import arrow
+
+    alike = arrow.cast_exactly(column, arrow.arrow_type(field.seen.described, None))
+    if alike is None or kind == "date":
+        return column if alike is None else alike
+    return [value if value is None else field.seen.load(value) for value in as_list(alike)]  # type: ignore[attr-defined]

@@ -21,6 +21,8 @@ class Given:
         self.segments = segments
         #: The first row's label in a pandas index.
         self.first_label = 0
+        #: How many results these rows have given so far.
+        self.results = 0
         #: For whatever is made of these rows once, and used for each of their results.
         self.cache: dict[Any, Any] = {}
         self.count = sum(end - start for _, start, end in segments)

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from pystep_worker.errors import Misfit
-from pystep_worker.frames import MARKS
+from pystep_worker.frames import MARKS, needs
 from pystep_worker.frames.blocks import Block
-from pystep_worker.frames.columns import as_list, joined
-from pystep_worker.frames.gathered import finished
+from pystep_worker.frames.columns import as_list, finished, joined
 from pystep_worker.frames.given import Given
+from pystep_worker.frames.lineage import labelled_rows
 from pystep_worker.inputs import Batch
 from pystep_worker.records import Kept
 from pystep_worker.values import Unreadable, plain, why_unreadable
@@ -68,10 +68,9 @@ def _with_originals(
 def _likely_rows(block: Block, given: Given) -> Sequence[int]:
     """By pandas' index, else by position. After `reset_index`, or a sort, both are wrong."""
     rows = range(block.count)
-    if block.index is not None and block.index.dtype.kind == "i":
-        labelled: list[int] = (block.index - given.first_label).tolist()
-        if labelled != list(rows):
-            return labelled
+    labelled = labelled_rows(block.index, given)
+    if labelled and labelled != list(rows):
+        return labelled
     return rows if block.count == given.count else ()
 
 
@@ -131,18 +130,54 @@ def _look(value: Any) -> str:
     return repr(value)
 
 
-def is_unchanged(column: Any, given: Given, name: str) -> bool:
-    """Whether an Arrow array is the input's own, which then need not cross over again."""
-    fields = given.segments[0][0].fields
-    if type(column) is list or name not in fields or not fields[name].exact:
+def is_unchanged(column: Any, given: Given, name: str, rows: Rows) -> bool:
+    """Whether a list or an Arrow array has just the values that these rows have in the field."""
+    field = given.segments[0][0].fields.get(name)
+    if field is None or field.is_cast:
         return False
-    from pystep_worker.frames.arrow import cast_exactly, compute, pa
+    if type(column) is not list:
+        return field.exact and _is_same_array(column, given, name, rows)
+    if ("originals", name) not in given.cache:
+        given.cache["originals", name] = (given.pristine if field.exact else given.exact)(name)
+    originals = map(given.cache["originals", name].__getitem__, rows.numbers)
+    return all(a is b or _look(a) == _look(b) for a, b in zip(column, originals))
 
-    original = given.arrow(name)
+
+def _is_same_array(column: Any, given: Given, name: str, rows: Rows) -> bool:
+    from pystep_worker.frames.arrow import cast_exactly, pa
+
+    original = rows.of(given, name)
     column = pa.chunked_array(getattr(column, "chunks", [column]), column.type)
     column = cast_exactly(column, original.type)
-    if column is None or not column.equals(original):
+    if column is None:
         return False
-    # Arrow takes -0.0 for 0.0.
-    is_float = pa.types.is_floating(column.type)
-    return not is_float or bool(compute.atan2(column, -1.0).equals(compute.atan2(original, -1.0)))
+    if not pa.types.is_floating(column.type):
+        return bool(column.equals(original))
+    # Arrow takes -0.0 for 0.0, and a NaN for no other, so their bits are compared.
+    bits = pa.binary(column.type.bit_width // 8)
+    ours, theirs = (
+        pa.chunked_array([c.view(bits) for c in each.chunks], bits) for each in (column, original)
+    )
+    return bool(ours.equals(theirs))
+
+
+class Rows:
+    """Some of the given rows, in any order."""
+
+    def __init__(self, numbers: Sequence[int]) -> None:
+        self.numbers = numbers
+        run = range(numbers[0], numbers[0] + len(numbers)) if numbers else range(0)
+        self._run = run if numbers == run or numbers == list(run) else None
+        self._indexes: Any = None
+
+    def of(self, given: Given, name: str) -> Any:
+        """Their values in a field, as a chunked Arrow array."""
+        if self._run is not None:
+            return given.arrow(name)[self._run.start : self._run.stop]
+        if self._indexes is None:
+            self._indexes = needs("pyarrow").array(self.numbers, "int64")
+        if ("combined", name) not in given.cache:
+            # Arrow would join the chunks again for each `take`.
+            table = needs("pyarrow").table({name: given.arrow(name)})
+            given.cache["combined", name] = table.combine_chunks()[name]
+        return given.cache["combined", name].take(self._indexes)

@@ -36,7 +36,7 @@ class ArchitectureTest {
                         MODULES.stream().filter(name -> !name.equals(owner)).toList())));
     }
 
-    /** The two packages of the public API both declare the types that their internals use and start those internals. */
+    /** The package of the public API is exempt, since it declares the types that the engine uses and also starts the engine. */
     @Test
     void packagesBelowThePublicApiFormNoCycle() {
         slices().matching("dev.(**)")

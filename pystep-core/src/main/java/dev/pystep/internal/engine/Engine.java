@@ -342,7 +342,7 @@ public final class Engine implements SplitStep.Run {
         return stats(compilation.note());
     }
 
-    /** The note on compiled rows changes with each batch, and is not worth formatting for each. */
+    /** Progress reports pass no note on compiled rows, since formatting one for each batch takes time. */
     private StepStats stats(Optional<String> compiled) {
         Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
         List<String> all = Stream.of(

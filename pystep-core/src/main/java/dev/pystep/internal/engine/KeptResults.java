@@ -19,7 +19,7 @@ import java.util.List;
  */
 @SuppressWarnings("ArrayRecordComponent")
 record KeptResults(int[] sources, List<Values> fields) {
-    /** A field that has only nulls has an empty name of a type, and no parts. */
+    /** For a field that has only nulls, the type is the empty string and there are no parts. */
     record Values(String type, List<ByteBuffer> parts) {}
 
     /** No parts at all, unless the probes have kept every result. */

@@ -118,7 +118,7 @@ final class Output {
             if (column == null || piece.results() == 0) {
                 Vectors.fillWithNulls(target, piece.results());
             } else if (i < visible) {
-                changed.set(i, changed.get(i) || piece.origin(i) != Piece.Origin.KEPT);
+                changed.set(i, changed.get(i) || !piece.isUnchanged(i));
                 fill(piece, sources, parts, i, input, target);
             } else if (columns.size() > visible) {
                 fill(piece, sources, parts, visible + lineage.indexOf(column), input, target);

@@ -226,6 +226,11 @@ record Piece(Message message, List<Failure> failures) {
         };
     }
 
+    /** Whether each result has its source row's value in this field, even if the worker has sent the values. */
+    boolean isUnchanged(int field) {
+        return origin(field) == Origin.KEPT || message.parts().get(3).get(field) == 'u';
+    }
+
     Iterator<ByteBuffer> columnParts() {
         return message.parts().listIterator(4);
     }
@@ -240,7 +245,7 @@ record Piece(Message message, List<Failure> failures) {
         return message.parts().get(2);
     }
 
-    /** Of a probe. */
+    /** The results that a compiled script kept in this probe, if it kept them. */
     @Nullable
     KeptResults keptResults() {
         List<ByteBuffer> parts = message.parts();

@@ -8,12 +8,12 @@ import org.apache.arrow.memory.ArrowBuf;
  * it reads a buffer value by value.
  */
 final class Gather {
-    /** So many bytes are copied for any shorter value, which spares the processor a mispredicted branch for each. */
+    /** At least this many bytes are copied for each value, which spares the processor a mispredicted branch for each. */
     private static final int SHORT_BYTES = 32;
 
     private Gather() {}
 
-    /** Of values that have eight bytes. */
+    /** Takes values that have eight bytes each. */
     static void longs(ArrowBuf data, int rows, int[] places, NewBuffers out) {
         long[] all = new long[rows];
         Vectors.view(data).asLongBuffer().get(all);
@@ -24,7 +24,7 @@ final class Gather {
         Vectors.view(out.add((long) Long.BYTES * places.length)).asLongBuffer().put(chosen);
     }
 
-    /** Of text or bytes whose offsets have four bytes. */
+    /** Takes text or bytes whose offsets have four bytes. */
     static void bytes(ArrowBuf offsetBuffer, ArrowBuf data, int rows, int[] places, NewBuffers out) {
         int[] offsets = new int[rows + 1];
         Vectors.view(offsetBuffer).asIntBuffer().get(offsets);

@@ -19,14 +19,14 @@ public final class Parts {
         return ByteBuffer.allocate(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    /** The first so many. */
+    /** A part that holds the first {@code count} numbers. */
     public static ByteBuffer of(int[] numbers, int count) {
         ByteBuffer part = allocate(Integer.BYTES * count);
         part.asIntBuffer().put(numbers, 0, count);
         return part;
     }
 
-    /** Of a part in any byte order that holds little-endian integers. */
+    /** Reads a part's integers as little-endian, whatever byte order its buffer is set to. */
     public static int[] integersOf(ByteBuffer part) {
         int[] numbers = new int[part.remaining() / Integer.BYTES];
         part.duplicate().order(ByteOrder.LITTLE_ENDIAN).asIntBuffer().get(numbers);

@@ -5,8 +5,8 @@ import dev.pystep.io.Batches;
 import dev.pystep.io.Layouts;
 import dev.pystep.io.Source;
 import dev.pystep.io.Sources;
+import dev.pystep.io.arrow.ArrowSource.Opener;
 import dev.pystep.io.storage.Concatenation;
-import dev.pystep.io.storage.InputFile;
 import dev.pystep.spi.columns.Vectors;
 import dev.pystep.spi.types.Fields;
 import java.io.IOException;
@@ -27,6 +27,7 @@ import org.apache.arrow.vector.ipc.ArrowReader;
 import org.apache.arrow.vector.ipc.ArrowStreamReader;
 import org.apache.arrow.vector.ipc.ReadChannel;
 import org.apache.arrow.vector.ipc.message.ArrowBlock;
+import org.apache.arrow.vector.ipc.message.ArrowDictionaryBatch;
 import org.apache.arrow.vector.ipc.message.MessageSerializer;
 import org.apache.arrow.vector.types.pojo.Schema;
 import org.jspecify.annotations.Nullable;
@@ -39,17 +40,13 @@ public final class ArrowInput {
 
     private static final byte[] END_OF_STREAM = {-1, -1, -1, -1, 0, 0, 0, 0};
 
-    private interface Opener {
-        ArrowReader open(BufferAllocator allocator) throws IOException;
-    }
-
     private ArrowInput() {}
 
     /** One source for a file, or one for each of the streams that follow each other. */
-    public static List<Source> open(InputFile file, BufferAllocator allocator) throws IOException {
-        try (FileChannel channel = FileChannel.open(file.path())) {
+    public static List<Source> open(String name, Path file, BufferAllocator allocator) throws IOException {
+        try (FileChannel channel = FileChannel.open(file)) {
             if (has(channel, 0, FILE_MAGIC.getBytes(StandardCharsets.US_ASCII))) {
-                return List.of(openFile(file, channel, allocator));
+                return List.of(openFile(name, file, channel, allocator));
             }
             List<Source> streams = new ArrayList<>();
             do {
@@ -57,8 +54,8 @@ public final class ArrowInput {
                     throw new IOException(
                             streams.isEmpty() ? "it is no Arrow IPC file" : "other data follows its Arrow stream");
                 }
-                String label = file.label() + (streams.isEmpty() ? "" : " (stream " + (streams.size() + 1) + ")");
-                streams.add(openStream(label, file.path(), channel, allocator));
+                String label = name + (streams.isEmpty() ? "" : " (stream " + (streams.size() + 1) + ")");
+                streams.add(openStream(label, file, channel, allocator));
             } while (channel.position() < channel.size());
             return streams;
         } catch (PystepException e) {
@@ -68,9 +65,9 @@ public final class ArrowInput {
         }
     }
 
-    private static Source openFile(InputFile file, FileChannel channel, BufferAllocator allocator) throws IOException {
-        Opener opener =
-                each -> new ArrowFileReader(FileChannel.open(file.path()), each, CommonsCompressionFactory.INSTANCE);
+    private static Source openFile(String label, Path file, FileChannel channel, BufferAllocator allocator)
+            throws IOException {
+        Opener opener = each -> new ArrowFileReader(FileChannel.open(file), each, CommonsCompressionFactory.INSTANCE);
         try (ArrowFileReader reader = (ArrowFileReader) opener.open(allocator)) {
             long end = reader.getRecordBlocks().stream()
                     .mapToLong(block -> block.getOffset() + block.getMetadataLength() + block.getBodyLength())
@@ -81,9 +78,9 @@ public final class ArrowInput {
             List<Opener> splits = !reader.getDictionaryBlocks().isEmpty()
                     ? List.of(opener)
                     : RowFile.inSplits(reader.getRecordBlocks()).stream()
-                            .map(blocks -> openerOf(file.path(), blocks))
+                            .map(blocks -> openerOf(file, blocks))
                             .toList();
-            return source(file.label(), plainSchema(reader), count(reader, channel), splits);
+            return source(label, reader, count(reader, channel), splits, true, opener);
         }
     }
 
@@ -109,10 +106,10 @@ public final class ArrowInput {
     private static Source openStream(String label, Path file, FileChannel channel, BufferAllocator allocator)
             throws IOException {
         long start = channel.position();
-        Opener opener = each ->
-                new ArrowStreamReader(FileChannel.open(file).position(start), each, CommonsCompressionFactory.INSTANCE);
-        try (ArrowReader reader = opener.open(allocator)) {
-            Schema schema = plainSchema(reader);
+        Opener opener = each -> new StreamReader(FileChannel.open(file).position(start), each);
+        try (StreamReader reader = (StreamReader) opener.open(allocator)) {
+            // This reads the schema, whose bytes come before those of the rows.
+            reader.getVectorSchemaRoot();
             long rows = 0;
             long afterRows = reader.bytesRead();
             while (reader.loadNextBatch()) {
@@ -126,7 +123,7 @@ public final class ArrowInput {
                         "it has no end-of-stream marker, so it was cut short or its writer was not closed");
             }
             channel.position(start + reader.bytesRead());
-            return source(label, schema, rows, List.of(opener));
+            return source(label, reader, rows, List.of(opener), reader.hasFixedDictionaries(), opener);
         }
     }
 
@@ -144,12 +141,22 @@ public final class ArrowInput {
                 stored.getCustomMetadata());
     }
 
-    private static Source source(String label, Schema schema, long rows, List<Opener> openers) {
+    private static Source source(
+            String label,
+            ArrowReader reader,
+            long rows,
+            List<Opener> openers,
+            boolean hasFixedDictionaries,
+            Opener whole)
+            throws IOException {
+        Schema schema = plainSchema(reader);
         Fields.check(schema.getFields(), label);
         List<Sources.WholeSplit> splits = openers.stream()
                 .<Sources.WholeSplit>map(opener -> each -> batches(opener.open(each), schema, each))
                 .toList();
-        return Sources.ofWhole(label, schema, rows, schema.getFields().isEmpty() ? List.of() : splits);
+        Source plain = Sources.ofWhole(label, schema, rows, schema.getFields().isEmpty() ? List.of() : splits);
+        Schema stored = hasFixedDictionaries ? reader.getVectorSchemaRoot().getSchema() : schema;
+        return new ArrowSource(label, plain.schema(), rows, plain.splits(), stored.getFields(), whole);
     }
 
     private static IOException damaged(RuntimeException cause) {
@@ -195,5 +202,24 @@ public final class ArrowInput {
                 reader.close();
             }
         };
+    }
+
+    /** Notes whether a stream replaces or extends a dictionary on its way. */
+    private static final class StreamReader extends ArrowStreamReader {
+        private int loaded;
+
+        StreamReader(FileChannel channel, BufferAllocator allocator) {
+            super(channel, allocator, CommonsCompressionFactory.INSTANCE);
+        }
+
+        @Override
+        protected void loadDictionary(ArrowDictionaryBatch batch) {
+            loaded++;
+            super.loadDictionary(batch);
+        }
+
+        boolean hasFixedDictionaries() {
+            return loaded <= getDictionaryIds().size();
+        }
     }
 }

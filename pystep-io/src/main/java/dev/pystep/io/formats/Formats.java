@@ -100,7 +100,7 @@ public final class Formats {
         List<Source> each = new ArrayList<>();
         for (InputFile file : files) {
             try {
-                each.addAll(ArrowInput.open(file, scratch.allocator()));
+                each.addAll(ArrowInput.open(file.label(), file.path(), scratch.allocator()));
             } catch (IOException e) {
                 throw IoErrors.unreadable(file.label(), e);
             }

@@ -45,6 +45,17 @@ public final class ArrowFooter {
         return Base64.getEncoder().encodeToString(bytes.toByteArray());
     }
 
+    /** The field with offsets of 32 bits, and without the metadata that remarks on its values. */
+    public static Field withOnlyItsType(Field field) {
+        Map<String, String> metadata = new HashMap<>(field.getMetadata());
+        metadata.keySet().removeIf(key -> !definesType(key));
+        return ArrowTypes.with(
+                field,
+                withSmallOffsets(field.getType()),
+                metadata,
+                field.getChildren().stream().map(ArrowFooter::withOnlyItsType).toList());
+    }
+
     /** The same fields with offsets of 32 bits at any depth. */
     public static List<Field> withSmallOffsets(List<Field> fields) {
         return fields.stream()

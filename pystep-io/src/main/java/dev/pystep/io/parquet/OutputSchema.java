@@ -112,18 +112,7 @@ final class OutputSchema {
 
     /** The field with only its type. Whatever else it carries was said of an input's values, which a step may have changed. */
     private static Field bare(Field field) {
-        return Fields.nullableThroughout(
-                ArrowFooter.withSmallOffsets(List.of(withoutRemarks(field))).get(0));
-    }
-
-    private static Field withoutRemarks(Field field) {
-        Map<String, String> metadata = new HashMap<>(field.getMetadata());
-        metadata.keySet().removeIf(key -> !ArrowFooter.definesType(key));
-        return ArrowTypes.with(
-                field,
-                field.getType(),
-                metadata,
-                field.getChildren().stream().map(OutputSchema::withoutRemarks).toList());
+        return Fields.nullableThroughout(ArrowFooter.withOnlyItsType(field));
     }
 
     /** The fields once it is known which were left unchanged. Some may have to be stored in another way than they were written. */

@@ -88,7 +88,7 @@ public final class ByteBuilder {
         return tens | ((twos - 10 * tens) << 8);
     }
 
-    /** The first so many bytes of a little-endian word. */
+    /** Appends the first {@code count} bytes of a little-endian word. */
     ByteBuilder putWord(long word, int count) {
         reserve(Long.BYTES);
         Words.set(bytes, length, word);

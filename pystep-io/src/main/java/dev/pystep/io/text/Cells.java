@@ -47,7 +47,7 @@ public final class Cells {
         }
     }
 
-    /** In the last row. */
+    /** Makes a cell of the last row null. */
     public void setNull(int column) {
         int cell = count - width + column;
         marks[cell] = 0;

@@ -183,7 +183,7 @@ public final class ColumnSink implements Sink {
         return List.of(validity, values);
     }
 
-    /** A value that is wider than a long goes on with its sign. */
+    /** Writes each number in the width of its type. For a type wider than a long, it is sign-extended. */
     private void narrowOrWiden(int results, ByteBuffer values) {
         for (int at = 0; at < results; at++) {
             for (int place = 0; place < width; place++) {
