@@ -15,7 +15,7 @@ from pystep_worker.records import Kept, Table
 from pystep_worker.shapes import Shape
 from pystep_worker.types import Type, View, type_of
 from pystep_worker.types.layout import pack_bits
-from pystep_worker.values import SCALARS, JsonText, plain
+from pystep_worker.values import SCALARS, JsonText, Unreadable, plain
 
 # What a RESULT says of each field.
 _NEW, _KEPT, _MIXED, _UNCHANGED = b"n", b"k", b"m", b"u"
@@ -123,6 +123,16 @@ class Drafted(Output):
         columns: dict[str, list[Any] | None] = dict.fromkeys(self._passed)
         evidence = {name: _Evidence(Shape(), True) for name in self._passed}
         for name, column in table.columns.items():
+            array = column if column is not None else _own_array(name, table.rows, batch)
+            sample = self._sample(name, array)
+            if sample is not None:
+                from pystep_worker.frames.arrow import compact
+
+                # Pickling a slice would store the whole of its buffers.
+                columns[name] = None if column is None else compact(column)
+                fits = name in self._inputs and self._inputs[name].holds(sample)
+                evidence[name] = _Evidence(Shape.of(sample), fits)
+                continue
             values = None if column is None else as_list(column)
             seen = new = columns[name] = values and self._plain(name, values, table.rows, misfits)
             if values and new and new is not values:
@@ -139,6 +149,19 @@ class Drafted(Output):
             pickle.dumps(table.like(table.rows, columns), pickle.HIGHEST_PROTOCOL),
         ]
 
+    def _sample(self, name: str, column: Any) -> list[Any] | None:
+        """A few values of an Arrow array that say as much about its type as all of them do."""
+        if column is None or type(column) is list:
+            return None
+        from pystep_worker.frames import arrow
+
+        own = self._inputs.get(name)
+        if own and not (own.exact and arrow.fits(column, own)):
+            return None
+        extremes = arrow.extremes(column)
+        sample = None if extremes is None else as_list(extremes)
+        return None if sample is None or Unreadable in map(type, sample) else plain(sample)
+
     @staticmethod
     def _plain(name: str, values: list[Any], rows: Sequence[int], misfits: RowMisfits) -> list[Any]:
         if SCALARS.issuperset(map(type, values)):
@@ -151,6 +174,14 @@ class Drafted(Output):
                 results.append(None)
                 _note(misfits, row, name, str(misfit))
         return results
+
+
+def _own_array(name: str, rows: Sequence[int], batch: Batch) -> Any:
+    """These rows of an input field, if the script got it from an Arrow array."""
+    array = batch.cache.get((name, "arrow"))
+    if array is None or type(rows) is not range or not batch.fields[name].exact:
+        return None
+    return array[rows.start : rows.stop]
 
 
 def infer(pickled_evidence: Sequence[bytes]) -> dict[str, Any]:

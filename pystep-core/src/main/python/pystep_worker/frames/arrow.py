@@ -104,19 +104,49 @@ def positions(array: Any, among: Any) -> list[int]:
     return [] if found.null_count else python_values(found)
 
 
+def fits(array: Any, target: Type) -> bool:
+    return _is_flat(target) and cast_exactly(array, arrow_type(target.described, "UTC")) is not None
+
+
+def _is_flat(target: Type) -> bool:
+    others = ("json", "numeric", "opaque", "list", "struct", "map")
+    return target.described["kind"] not in others and not target.described["length"]
+
+
+def extremes(array: Any) -> Any:
+    """The least and the greatest value, or any one where size does not bear on the type.
+
+    None if the values may differ in other ways, such as in having nanoseconds.
+    """
+    type_ = array.type
+    if pa.types.is_floating(type_) or _family(type_) in ("text", "binary"):
+        first = compute.index(array.is_valid(), True).as_py()
+        return array[max(first, 0) : first + 1]
+    if not (pa.types.is_primitive(type_) or pa.types.is_decimal(type_)):
+        return None
+    try:
+        if getattr(type_, "unit", None) == "ns":
+            counts = array.cast(pa.int64())
+            if not compute.multiply(compute.divide(counts, 1000), 1000).equals(counts):
+                return None
+        return pa.array(compute.min_max(array).values(), type_)
+    except pa.ArrowException:
+        return None
+
+
+def compact(array: Any) -> Any:
+    """A copy in one chunk, whose buffers hold just its values."""
+    return pa.concat_arrays([*getattr(array, "chunks", [array]), pa.nulls(0, array.type)])
+
+
 def write(array: Any, target: Type, parts: list[bytes]) -> bool:
     """Appends a flat column without looking at its values, if its type allows that."""
-    described = target.described
-    if (
-        described["kind"] in ("json", "numeric", "opaque", "list", "struct", "map")
-        or described["length"]
-    ):
+    if not _is_flat(target):
         return False
-    array = cast_exactly(array, arrow_type(described, "UTC"))
+    array = cast_exactly(array, arrow_type(target.described, "UTC"))
     if array is None:
         return False
-    # Which also makes its buffers start at its first value.
-    array = pa.concat_arrays([*getattr(array, "chunks", [array]), pa.nulls(0, array.type)])
+    array = compact(array)
     count, (validity, data, *rest) = len(array), array.buffers()
     if rest and (compute.max(compute.binary_length(array)).as_py() or 0) > MAX_VALUE_BYTES:
         return False
