@@ -95,6 +95,9 @@ public final class Duck implements AutoCloseable {
         // Past this share of the machine, sorts and stored rows spill to the temporary folder.
         settings.put("memory_limit", Math.max(1L << 30, Runtime.getRuntime().maxMemory()) + "B");
         settings.put("enable_external_file_cache", "false");
+        // Else what a sort has freed stays with the process for the rest of the run.
+        settings.put("allocator_bulk_deallocation_flush_threshold", "16MB");
+        settings.put("allocator_flush_threshold", "16MB");
         // Else a batch's text may not pass 2 GiB, and JSON and UUID fields come out as plain text.
         settings.put("arrow_large_buffer_size", "true");
         settings.put("arrow_lossless_conversion", "true");

@@ -47,7 +47,8 @@ import org.jspecify.annotations.Nullable;
 public final class Sorter {
     private static final String NUMBER = "pystep row number";
     private static final String RANK = "pystep rank";
-    private static final long BUCKET_BYTES = 16 << 20;
+    private static final long BUCKET_BYTES = 6 << 20;
+    private static final long MOST_JOINED_BYTES = 64 << 20;
 
     /** With more, each batch would be dealt out in crumbs. */
     private static final int MOST_BUCKETS = 512;
@@ -273,7 +274,7 @@ public final class Sorter {
                 }
                 bytes = parts.stream().mapToLong(Vectors::bytesOf).sum();
                 // Rows are far quicker to take from one batch, but that must not outgrow its offsets.
-                if (bytes < 4 * BUCKET_BYTES) {
+                if (bytes < MOST_JOINED_BYTES) {
                     joinParts();
                 }
             } catch (IOException | RuntimeException e) {
