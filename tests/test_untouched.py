@@ -144,3 +144,54 @@ def test_a_dictionary_stays_when_no_row_does(run, form):
     write(TABLE, f"in.{form}")
     run("def process(row): return []", "--mode", "rows", "-i", f"in.{form}", "-o", f"out.{form}")
     assert read(f"out.{form}").schema.field("size").type == TABLE.field("size").type
+
+
+@pytest.mark.parametrize("result", ["f.id.max()", "f.id[::-1].values"])
+def test_a_unique_field_does_not_vouch_for_itself(pipeline, result):
+    write(TABLE, "in.parquet")
+    step = {**PARTITION, "script": f"def process(f): return f.assign(id={result})"}
+    pipeline({**step, "output": "out.parquet"}, inputs={"rows": "in.parquet"})
+    assert [field.name for field in read("out.parquet").schema if not field.metadata] == ["id"]
+
+
+def test_an_index_with_a_null_names_no_rows(run):
+    write(pa.table({"key": [1, 1], "n": [7, None]}), "in.parquet")
+    script = "def process(f): return f.set_index('n').rename_axis(None)"
+    arguments = ["--mode", "partition", "--partition-by", "key", "-i", "in.parquet"]
+    assert run(script, *arguments).stdout == b"key\n1\n1\n"
+
+
+def test_unions_list_views_and_runs_pass_through_a_filter(run):
+    ids, members = (
+        pa.array([5, 2, 2, 5], pa.int8()),
+        [pa.array([1, 2, None, 4]), pa.array(list("abcd"))],
+    )
+    lists = [["a"], None, ["b", None], []]
+    table = pa.table(
+        {
+            "id": range(4),
+            "sparse": pa.UnionArray.from_sparse(ids, members, ["n", "s"], [2, 5]),
+            "dense": pa.UnionArray.from_dense(
+                ids, pa.array([0, 0, 1, 1], pa.int32()), members, ["n", "s"], [2, 5]
+            ),
+            "view": pa.array(lists, pa.list_view(pa.string())),
+            "large": pa.array(lists, pa.large_list_view(pa.string())),
+            "runs": pa.RunEndEncodedArray.from_arrays([2, 3, 4], ["x", None, "y"]),
+        }
+    )
+    write(table, "in.arrow")
+    script = "def process(row): return [row] * row['id']"
+    run(script, "--mode", "rows", "-i", "in.arrow", "-o", "out.arrow")
+    after = read("out.arrow")
+    after.validate(full=True)
+    assert after.to_pylist() == [row for row in table.to_pylist() for _ in range(row["id"])]
+    assert after.schema == table.schema
+
+
+def test_a_dense_union_with_gaps_is_refused(run):
+    union = pa.UnionArray.from_dense(
+        pa.array([0, 0], pa.int8()), pa.array([0, 2], pa.int32()), [pa.array([1, 2, 3])]
+    )
+    write(pa.table({"u": union}), "in.arrow")
+    done = run("def process(row): return row", "-i", "in.arrow", "-o", "out.arrow", status=1)
+    assert b"gaps" in done.stderr

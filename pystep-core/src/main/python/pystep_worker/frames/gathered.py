@@ -55,10 +55,13 @@ class Gathered:
         }
         table = Table(rows, columns)
         if taken:
-            # The quick guess at the source rows is mostly right.
-            doubted = _changed(self._unchanged & columns.keys(), columns, taken, _quick_rows)
-            self._unchanged -= _changed(doubted, columns, taken, source_rows)
-            table.unchanged = self._unchanged & columns.keys()
+            names = self._unchanged & columns.keys()
+            changed = _changed(names, columns, taken, _quick_rows)
+            if changed:
+                # One guess must serve all fields, since a guess from one field fits that field.
+                changed = min(changed, _changed(names, columns, taken, source_rows), key=len)
+            self._unchanged -= changed
+            table.unchanged = names - changed
         return table
 
 
@@ -87,7 +90,7 @@ def _changed(
         if not given.count:
             return names
         rows = guess(results)
-        # Any row of a partition has its key.
+        # Without a usable guess the first row stands in, so that a partition's key still agrees.
         is_valid = min(rows) >= 0 and max(rows) < given.count
         numbers += map(offset.__add__, rows) if is_valid else [offset] * results.length
     whole, chosen = Given(segments) if offset else taken[0].given, Rows(numbers)

@@ -1,6 +1,6 @@
 """Which input row each row of a returned frame came from.
 
-That is a guess. Whoever uses it compares the values, so a wrong guess changes none.
+That is a guess. Whoever uses it compares the values, so a wrong guess changes no value.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ class Results(NamedTuple):
 
     columns: dict[str, Any]
     length: int
-    #: That of a pandas frame, or None.
+    #: The index of a pandas frame, or None.
     labels: Any
     given: Given
     #: How many results of the given rows came before these.
@@ -32,10 +32,10 @@ class Results(NamedTuple):
 
 def labelled_rows(index: Any, given: Given) -> list[int] | None:
     """The rows that a pandas index of integers names."""
-    if index is None or index.dtype.kind != "i":
+    if index is None or index.dtype.kind != "i" or index.hasnans:
         return None
-    rows: list[int] = (index - given.first_label if given.first_label else index).tolist()
-    return rows
+    labels: list[int] = index.tolist()
+    return [label - given.first_label for label in labels] if given.first_label else labels
 
 
 def source_rows(results: Results) -> Sequence[int]:
@@ -73,7 +73,7 @@ def _rows_in_arrow(column: Any, name: str, given: Given) -> list[int]:
 
 
 def _rows_in_python(column: Any, name: str, given: Given) -> list[int]:
-    """Empty if two given rows have the same value, or if none has one of these."""
+    """Empty if two given rows have the same value, or if a result's value is in no given row."""
     if ("places", name) not in given.cache:
         places = {_key(value): row for row, value in enumerate(given.values(name))}
         given.cache["places", name] = places if len(places) == given.count else {}

@@ -140,7 +140,13 @@ def is_unchanged(column: Any, given: Given, name: str, rows: Rows) -> bool:
     if ("originals", name) not in given.cache:
         given.cache["originals", name] = (given.pristine if field.exact else given.exact)(name)
     originals = map(given.cache["originals", name].__getitem__, rows.numbers)
-    return all(a is b or _look(a) == _look(b) for a, b in zip(column, originals))
+    return all(map(_is_same_value, column, originals))
+
+
+def _is_same_value(value: Any, original: Any) -> bool:
+    # NaNs look alike, though their bits may differ.
+    is_nan = type(value) is float and value != value
+    return value is original or (not is_nan and _look(value) == _look(original))
 
 
 def _is_same_array(column: Any, given: Given, name: str, rows: Rows) -> bool:

@@ -19,6 +19,7 @@ import org.apache.arrow.vector.Float4Vector;
 import org.apache.arrow.vector.NullVector;
 import org.apache.arrow.vector.VariableWidthFieldVector;
 import org.apache.arrow.vector.VectorSchemaRoot;
+import org.apache.arrow.vector.complex.DenseUnionVector;
 import org.apache.arrow.vector.dictionary.DictionaryProvider;
 import org.apache.arrow.vector.ipc.message.ArrowFieldNode;
 import org.apache.arrow.vector.types.FloatingPointPrecision;
@@ -97,6 +98,9 @@ public final class Layouts {
 
     public static void copyPlainly(FieldVector source, DictionaryProvider dictionaries, FieldVector target) {
         List<FieldVector> children = source.getChildrenFromFields();
+        if (source instanceof DenseUnionVector union) {
+            requireNoGaps(union);
+        }
         if (source.getField().getDictionary() != null) {
             try (FieldVector values = target.getField().createVector(target.getAllocator())) {
                 copyPlainly(Dictionaries.valuesOf(source.getField(), dictionaries), dictionaries, values);
@@ -126,6 +130,17 @@ public final class Layouts {
                         children.get(i),
                         dictionaries,
                         target.getChildrenFromFields().get(i));
+            }
+        }
+    }
+
+    /** Arrow's Java library cuts each child down to the number of rows that point to it. */
+    private static void requireNoGaps(DenseUnionVector union) {
+        for (int at = 0; at < union.getValueCount(); at++) {
+            if (union.getOffset(at)
+                    >= union.getVectorByType(union.getTypeId(at)).getValueCount()) {
+                throw new IllegalArgumentException(
+                        "the dense union '" + union.getName() + "' has gaps between its values");
             }
         }
     }

@@ -7,6 +7,8 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.NullVector;
+import org.apache.arrow.vector.complex.RunEndEncodedVector;
+import org.apache.arrow.vector.types.pojo.ArrowType;
 
 /**
  * Slices, repeats and interleaves rows. It copies bytes and never values, so nothing can change on the way; Arrow's
@@ -41,15 +43,11 @@ public final class Interleave {
             return;
         }
         if (layout.form() == Layout.Form.OTHER) {
-            copyValues();
+            copyOther();
             return;
         }
         try (NewBuffers out = new NewBuffers(target)) {
-            if (sources.stream().allMatch(source -> source.getNullCount() == 0)) {
-                out.add(0);
-            } else {
-                copyBits(0, out);
-            }
+            copyValidity(out);
             switch (layout.form()) {
                 case BITS -> copyBits(1, out);
                 case FIXED -> copyFixed(layout.width(), out);
@@ -59,6 +57,39 @@ public final class Interleave {
                 default -> copyChildren(runs);
             }
             out.load(runs.rows());
+        }
+    }
+
+    private void copyValidity(NewBuffers out) {
+        if (sources.stream().allMatch(source -> source.getNullCount() == 0)) {
+            out.add(0);
+        } else {
+            copyBits(0, out);
+        }
+    }
+
+    private void copyOther() {
+        ArrowType type = target.getField().getType();
+        try (NewBuffers out = new NewBuffers(target)) {
+            IndirectRows indirect = new IndirectRows(sources, runs);
+            if (type instanceof ArrowType.Union union) {
+                copyBytes(0, runs, 1, out);
+                List<RowSelection> members = indirect.ofUnion(union, out);
+                out.loadWithoutValidity(runs.rows());
+                for (int child = 0; child < members.size(); child++) {
+                    copyChild(child, members.get(child));
+                }
+            } else if (type instanceof ArrowType.ListView || type instanceof ArrowType.LargeListView) {
+                copyValidity(out);
+                copyChild(
+                        0, indirect.ofListViews(type instanceof ArrowType.ListView ? Integer.BYTES : Long.BYTES, out));
+                out.load(runs.rows());
+            } else if (target instanceof RunEndEncodedVector encoded) {
+                copyChild(1, indirect.ofRuns(encoded.getRunEndsVector()));
+                out.loadWithoutValidity(runs.rows());
+            } else {
+                copyValues();
+            }
         }
     }
 
@@ -157,13 +188,16 @@ public final class Interleave {
     }
 
     private void copyChildren(RowSelection chosen) {
-        List<List<FieldVector>> children =
-                sources.stream().map(FieldVector::getChildrenFromFields).toList();
-        List<FieldVector> targets = target.getChildrenFromFields();
-        for (int i = 0; i < targets.size(); i++) {
-            int child = i;
-            copy(children.stream().map(each -> each.get(child)).toList(), chosen, targets.get(i));
+        for (int child = 0; child < target.getChildrenFromFields().size(); child++) {
+            copyChild(child, chosen);
         }
+    }
+
+    private void copyChild(int child, RowSelection chosen) {
+        List<FieldVector> children = sources.stream()
+                .map(source -> source.getChildrenFromFields().get(child))
+                .toList();
+        copy(children, chosen, target.getChildrenFromFields().get(child));
     }
 
     private void copyValues() {

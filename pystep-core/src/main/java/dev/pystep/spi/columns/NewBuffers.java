@@ -34,6 +34,11 @@ final class NewBuffers implements AutoCloseable {
         target.loadFieldBuffers(new ArrowFieldNode(rows, nulls), buffers);
     }
 
+    /** The same for a union or a run-end encoding, whose nulls are in its children. */
+    void loadWithoutValidity(int rows) {
+        target.loadFieldBuffers(new ArrowFieldNode(rows, 0), buffers);
+    }
+
     @Override
     public void close() {
         buffers.forEach(ArrowBuf::close);

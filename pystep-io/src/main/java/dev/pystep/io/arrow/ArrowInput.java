@@ -161,7 +161,7 @@ public final class ArrowInput {
 
     private static IOException damaged(RuntimeException cause) {
         return new IOException(
-                "it is damaged, or has a type that Arrow's Java library lacks, such as decimal64: "
+                "it is damaged, or has something that Arrow's Java library cannot read, such as decimal64 or dictionary deltas: "
                         + cause.getMessage(),
                 cause);
     }

@@ -103,7 +103,8 @@ public final class ArrowSink implements Sink {
         root.clear();
     }
 
-    /** The schema comes before the rows. So the file is written again if a field that a step might have changed turns out to keep more. */
+    /** The schema comes before the rows. So if a field that a step might have changed turns out unchanged, and had metadata
+     * or an encoding in the input, the file is written again with those. */
     @Override
     public void finish(Set<String> unchanged) throws IOException {
         writer.end();
