@@ -156,7 +156,8 @@ class Drafted(Output):
         from pystep_worker.frames import arrow
 
         own = self._inputs.get(name)
-        if own and not (own.exact and arrow.fits(column, own)):
+        # Arrow has a UUID as bytes, which would suggest another type.
+        if own and not (own.exact and own.described["kind"] != "uuid" and arrow.fits(column, own)):
             return None
         extremes = arrow.extremes(column)
         sample = None if extremes is None else as_list(extremes)
