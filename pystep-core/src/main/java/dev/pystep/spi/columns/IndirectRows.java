@@ -44,13 +44,12 @@ final class IndirectRows {
         List<RowSelection> members =
                 Stream.generate(RowSelection::new).limit(children).toList();
         ByteBuffer offsets = Vectors.view(out.add((long) Integer.BYTES * chosen.rows()));
-        List<ByteBuffer> oldIds = views(0);
-        List<ByteBuffer> oldOffsets = views(1);
+        ByteBuffer[] oldIds = Interleave.views(sources, 0);
+        ByteBuffer[] oldOffsets = Interleave.views(sources, 1);
         forEach((source, row, result) -> {
-            RowSelection child =
-                    members.get(ids.indexOf((int) oldIds.get(source).get(row)));
+            RowSelection child = members.get(ids.indexOf((int) oldIds[source].get(row)));
             offsets.putInt(Integer.BYTES * result, child.rows());
-            child.add(source, oldOffsets.get(source).getInt(Integer.BYTES * row), 1);
+            child.add(source, oldOffsets[source].getInt(Integer.BYTES * row), 1);
         });
         return members;
     }
@@ -58,14 +57,14 @@ final class IndirectRows {
     RowSelection ofListViews(int width, NewBuffers out) {
         ByteBuffer offsets = Vectors.view(out.add((long) width * chosen.rows()));
         ByteBuffer sizes = Vectors.view(out.add((long) width * chosen.rows()));
-        List<ByteBuffer> oldOffsets = views(1);
-        List<ByteBuffer> oldSizes = views(2);
+        ByteBuffer[] oldOffsets = Interleave.views(sources, 1);
+        ByteBuffer[] oldSizes = Interleave.views(sources, 2);
         RowSelection items = new RowSelection();
         forEach((source, row, result) -> {
-            int size = Math.toIntExact(Vectors.offset(oldSizes.get(source), width, row));
+            int size = Math.toIntExact(Vectors.offset(oldSizes[source], width, row));
             Vectors.setOffset(offsets, width, result, items.rows());
             Vectors.setOffset(sizes, width, result, size);
-            items.add(source, Math.toIntExact(Vectors.offset(oldOffsets.get(source), width, row)), size);
+            items.add(source, Math.toIntExact(Vectors.offset(oldOffsets[source], width, row)), size);
         });
         return items;
     }
@@ -83,12 +82,6 @@ final class IndirectRows {
         });
         ends.setValueCount(chosen.rows());
         return values;
-    }
-
-    private List<ByteBuffer> views(int buffer) {
-        return sources.stream()
-                .map(source -> Vectors.view(source.getFieldBuffers().get(buffer)))
-                .toList();
     }
 
     private void forEach(Visitor visitor) {

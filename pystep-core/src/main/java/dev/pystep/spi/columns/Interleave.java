@@ -5,6 +5,7 @@ import static dev.pystep.spi.columns.Vectors.offset;
 import dev.pystep.spi.types.Layout;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.function.IntFunction;
 import org.apache.arrow.vector.FieldVector;
 import org.apache.arrow.vector.NullVector;
 import org.apache.arrow.vector.complex.RunEndEncodedVector;
@@ -76,16 +77,16 @@ public final class Interleave {
                 copyBytes(0, runs, 1, out);
                 List<RowSelection> members = indirect.ofUnion(union, out);
                 out.loadWithoutValidity(runs.rows());
-                for (int child = 0; child < members.size(); child++) {
-                    copyChild(child, members.get(child));
-                }
+                copyChildren(members::get, 0);
             } else if (type instanceof ArrowType.ListView || type instanceof ArrowType.LargeListView) {
                 copyValidity(out);
-                copyChild(
-                        0, indirect.ofListViews(type instanceof ArrowType.ListView ? Integer.BYTES : Long.BYTES, out));
+                copyChildren(
+                        indirect.ofListViews(type instanceof ArrowType.ListView ? Integer.BYTES : Long.BYTES, out));
                 out.load(runs.rows());
             } else if (target instanceof RunEndEncodedVector encoded) {
-                copyChild(1, indirect.ofRuns(encoded.getRunEndsVector()));
+                // The first child has the run ends, and the second the values.
+                RowSelection values = indirect.ofRuns(encoded.getRunEndsVector());
+                copyChildren(child -> values, 1);
                 out.loadWithoutValidity(runs.rows());
             } else {
                 copyValues();
@@ -119,7 +120,8 @@ public final class Interleave {
         }
     }
 
-    private ByteBuffer[] views(int buffer) {
+    /** One of the buffers of each source. */
+    static ByteBuffer[] views(List<FieldVector> sources, int buffer) {
         ByteBuffer[] views = new ByteBuffer[sources.size()];
         for (int source = 0; source < views.length; source++) {
             views[source] = Vectors.view(sources.get(source).getFieldBuffers().get(buffer));
@@ -129,7 +131,7 @@ public final class Interleave {
 
     private void copyBits(int buffer, NewBuffers out) {
         long[] words = new long[runs.rows() / Long.SIZE + 2];
-        ByteBuffer[] views = views(buffer);
+        ByteBuffer[] views = views(sources, buffer);
         for (int run = 0, to = 0; run < runs.count(); run++) {
             ByteBuffer from = views[runs.source(run)];
             int at = runs.start(run);
@@ -150,7 +152,7 @@ public final class Interleave {
 
     private void copyBytes(int buffer, RowSelection chosen, int width, NewBuffers out) {
         ByteBuffer to = Vectors.view(out.add((long) width * chosen.rows()));
-        ByteBuffer[] views = views(buffer);
+        ByteBuffer[] views = views(sources, buffer);
         for (int run = 0, at = 0; run < chosen.count(); run++) {
             int length = Math.multiplyExact(width, chosen.length(run));
             to.put(at, views[chosen.source(run)], Math.multiplyExact(width, chosen.start(run)), length);
@@ -161,7 +163,7 @@ public final class Interleave {
     /** Gives the bytes or items that the chosen rows point to. */
     private RowSelection copyOffsets(int width, NewBuffers out) {
         ByteBuffer offsets = Vectors.view(out.add(width * (runs.rows() + 1L)));
-        ByteBuffer[] views = views(1);
+        ByteBuffer[] views = views(sources, 1);
         Vectors.setOffset(offsets, width, 0, 0);
         RowSelection members = new RowSelection(runs.count());
         for (int run = 0, row = 0; run < runs.count(); run++) {
@@ -188,16 +190,18 @@ public final class Interleave {
     }
 
     private void copyChildren(RowSelection chosen) {
-        for (int child = 0; child < target.getChildrenFromFields().size(); child++) {
-            copyChild(child, chosen);
-        }
+        copyChildren(child -> chosen, 0);
     }
 
-    private void copyChild(int child, RowSelection chosen) {
-        List<FieldVector> children = sources.stream()
-                .map(source -> source.getChildrenFromFields().get(child))
-                .toList();
-        copy(children, chosen, target.getChildrenFromFields().get(child));
+    /** Fills the target's children from the first given one on, each with its own selection. */
+    private void copyChildren(IntFunction<RowSelection> chosen, int first) {
+        List<List<FieldVector>> children =
+                sources.stream().map(FieldVector::getChildrenFromFields).toList();
+        List<FieldVector> targets = target.getChildrenFromFields();
+        for (int i = first; i < targets.size(); i++) {
+            int child = i;
+            copy(children.stream().map(each -> each.get(child)).toList(), chosen.apply(child), targets.get(child));
+        }
     }
 
     private void copyValues() {

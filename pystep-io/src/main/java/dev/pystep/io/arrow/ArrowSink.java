@@ -67,18 +67,24 @@ public final class ArrowSink implements Sink {
         return rows.origins().size() == 1 ? rows.origins().get(0) : null;
     }
 
+    /** The fields as the input describes them. Of several inputs, only the untouched fields are known to agree. */
+    private List<Field> originalFields() {
+        Source origin = onlyOrigin();
+        if (origin == null) {
+            return rows.schema().getFields().stream()
+                    .filter(field -> rows.untouched().contains(field.getName()))
+                    .toList();
+        }
+        return origin instanceof ArrowSource arrow
+                ? arrow.stored()
+                : origin.schema().getFields();
+    }
+
     /** An unchanged field is as the input has it. Any other has only its type, since its metadata may have become untrue. */
     private Schema schemaOf(Set<String> unchanged) {
         Source origin = onlyOrigin();
-        List<Field> originals = origin instanceof ArrowSource arrow
-                ? arrow.stored()
-                : origin != null
-                        ? origin.schema().getFields()
-                        : rows.schema().getFields().stream()
-                                .filter(field -> rows.untouched().contains(field.getName()))
-                                .toList();
         Map<String, Field> kept = new HashMap<>();
-        originals.forEach(field -> kept.put(field.getName(), field));
+        originalFields().forEach(field -> kept.put(field.getName(), field));
         kept.keySet().retainAll(unchanged);
         List<Field> fields = rows.schema().getFields().stream()
                 .map(field -> kept.getOrDefault(field.getName(), ArrowFooter.withOnlyItsType(field)))

@@ -100,7 +100,7 @@ public final class ArrowFooter {
     }
 
     /** Whether this key of a field's metadata is part of its type, and not a remark about its values. */
-    public static boolean definesType(String key) {
+    private static boolean definesType(String key) {
         return key.startsWith("ARROW:extension:") || key.startsWith("pystep:");
     }
 }

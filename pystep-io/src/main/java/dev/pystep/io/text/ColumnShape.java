@@ -270,7 +270,7 @@ public final class ColumnShape {
         }
         grouped = anyDigits = true;
         markIsDecimal |= plain.indexOf(decimal) >= 0;
-        markIsFixed |= CellType.withoutThousands(cell, decimal == '.' ? ',' : '.') == null;
+        markIsFixed = markIsFixed || CellType.withoutThousands(cell, decimal == '.' ? ',' : '.') == null;
         mark = decimal;
         shape.add(plain.replace(decimal, '.'));
         return true;
